@@ -1,0 +1,1 @@
+//! Google credentials as request headers and as an object_store provider.

@@ -1,0 +1,1 @@
+//! Moves records into, out of and between Google Cloud Storage buckets.

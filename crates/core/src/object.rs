@@ -1,0 +1,52 @@
+use std::{collections::BTreeMap, fmt};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::Crc32c;
+
+/// One version of an object's content. Generations have no order: compare them for equality only.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Generation(pub u64);
+
+impl fmt::Display for Generation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// What a store knows about one generation of an object.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ObjectInfo {
+    /// The name inside its store: an opaque string.
+    pub name: String,
+    /// The version of the content.
+    pub generation: Generation,
+    /// The version of the metadata.
+    pub metageneration: u64,
+    /// Stored bytes.
+    pub size: u64,
+    /// The checksum of the stored bytes. Local files and some encrypted objects list none.
+    pub crc32c: Option<Crc32c>,
+    /// When this generation was written.
+    pub created: Timestamp,
+    /// The `Content-Type`.
+    pub content_type: Option<String>,
+    /// The `Content-Encoding`.
+    pub content_encoding: Option<String>,
+    /// The storage class, as GCS spells it.
+    pub storage_class: Option<String>,
+    /// Custom metadata.
+    pub metadata: BTreeMap<String, String>,
+}
+
+/// A record boundary inside an object, from which reading can resume. The default is the start.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Position {
+    /// Bytes of decompressed text before it. Zero in formats that resume by `records`.
+    pub offset: u64,
+    /// Line ends before it, in text formats.
+    pub lines: u64,
+    /// Records before it, in formats that are not text.
+    pub records: u64,
+}

@@ -1,0 +1,1 @@
+//! Bytes to record chunks: CSV, JSON and Parquet, plain or compressed.

@@ -1,0 +1,1 @@
+//! Record chunks to bytes: JSON formats and Parquet, plain or compressed.

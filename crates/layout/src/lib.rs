@@ -1,0 +1,1 @@
+//! Templates, object key layouts and Hive escaping.

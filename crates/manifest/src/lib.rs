@@ -1,0 +1,1 @@
+//! The _SUCCESS.json manifest: writing, finding and checking it.

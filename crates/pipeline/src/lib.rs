@@ -1,0 +1,1 @@
+//! Moves records from a source to a sink, each record once.

@@ -1,0 +1,1 @@
+//! Finds objects in a bucket or folder and streams their records.

@@ -1,0 +1,1 @@
+//! Writes records to a bucket or folder in two phases, with a manifest.

@@ -1,0 +1,1 @@
+//! A strict, fault-injecting Google Cloud Storage server for tests.

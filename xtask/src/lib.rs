@@ -1,0 +1,1 @@
+//! Project tasks: tests, benchmarks and a test server.
