@@ -1,5 +1,9 @@
-use arrow_array::RecordBatch;
+use std::collections::HashMap;
+
+use arrow_array::{Array, RecordBatch};
 use bytes::Bytes;
+use memchr::{memchr, memchr_iter, memmem, memrchr};
+use serde::de::IgnoredAny;
 
 /// The key of the field metadata that marks a string column as JSON text. Its value is `"true"`.
 pub const JSON_TEXT_KEY: &str = "bucketline:json";
@@ -19,6 +23,41 @@ impl Chunk {
         match self {
             Self::Batch(batch) => batch.num_rows(),
             Self::Json(lines) => lines.rows(),
+        }
+    }
+
+    /// The `len` records from `offset` on, sharing this chunk's memory.
+    ///
+    /// # Panics
+    ///
+    /// If the range reaches past the last record.
+    #[must_use]
+    pub fn slice(&self, offset: usize, len: usize) -> Self {
+        match self {
+            Self::Batch(batch) => Self::Batch(batch.slice(offset, len)),
+            Self::Json(lines) => Self::Json(lines.slice(offset, len)),
+        }
+    }
+
+    /// The bytes that the records take. A slice counts only its own part.
+    pub fn memory_size(&self) -> usize {
+        let size = |array: &dyn Array| {
+            let used = array.to_data().get_slice_memory_size();
+            used.unwrap_or_else(|_| array.get_buffer_memory_size())
+        };
+        match self {
+            Self::Batch(batch) => batch.columns().iter().map(|array| size(array)).sum(),
+            Self::Json(lines) => lines.bytes.len(),
+        }
+    }
+
+    /// Whether there is a column, or a top-level key, of this name in any ASCII letter case.
+    pub fn has_column(&self, name: &str) -> bool {
+        match self {
+            Self::Batch(batch) => {
+                batch.schema_ref().fields().iter().any(|it| it.name().eq_ignore_ascii_case(name))
+            }
+            Self::Json(lines) => lines.has_key(name),
         }
     }
 }
@@ -51,4 +90,38 @@ impl JsonLines {
     pub fn rows(&self) -> usize {
         self.rows
     }
+
+    fn slice(&self, offset: usize, rows: usize) -> Self {
+        assert!(offset + rows <= self.rows, "the slice reaches past the last record");
+        let after = |start: usize, lines: usize| {
+            let mut ends = memchr_iter(b'\n', &self.bytes[start..]);
+            lines.checked_sub(1).and_then(|last| ends.nth(last)).map_or(start, |at| start + at + 1)
+        };
+        let start = after(0, offset);
+        let end = if offset + rows == self.rows { self.bytes.len() } else { after(start, rows) };
+        Self { bytes: self.bytes.slice(start..end), rows }
+    }
+
+    /// Parses only the lines that hold the quoted name, or an escape that could hide one.
+    fn has_key(&self, name: &str) -> bool {
+        let quoted = serde_json::Value::from(name).to_string();
+        let plain = name.is_ascii() && !name.contains('/');
+        let escape: &[u8] = if plain { b"\\u00" } else { b"\\" };
+        let lowered = self.bytes.to_ascii_lowercase();
+        [quoted.to_ascii_lowercase().as_bytes(), escape].into_iter().any(|needle| {
+            let finder = memmem::Finder::new(needle);
+            let mut from = 0;
+            while let Some(at) = finder.find(&lowered[from..]).map(|at| from + at) {
+                let start = memrchr(b'\n', &lowered[..at]).map_or(0, |end| end + 1);
+                from = memchr(b'\n', &lowered[at..]).map_or(lowered.len(), |end| at + end);
+                let keys = serde_json::from_slice::<Keys>(&self.bytes[start..from]);
+                if keys.is_ok_and(|keys| keys.keys().any(|key| key.eq_ignore_ascii_case(name))) {
+                    return true;
+                }
+            }
+            false
+        })
+    }
 }
+
+type Keys = HashMap<String, IgnoredAny>;

@@ -1,0 +1,30 @@
+use std::{
+    io::{self, Cursor, Read},
+    ops::Range,
+};
+
+use bytes::Bytes;
+
+/// The stored bytes of one object. All calls may block.
+///
+/// An I/O error that carries a [`bucketline_core::Error`] reaches the caller unchanged.
+pub trait Input: Send + Sync {
+    /// The number of bytes, or `None` for a pipe, which is opened once and without a range.
+    fn size(&self) -> Option<u64>;
+
+    /// Starts reading a range, or the whole object. Each call may be a network request.
+    fn open(&self, range: Option<Range<u64>>) -> io::Result<Box<dyn Read + Send>>;
+}
+
+impl Input for Bytes {
+    fn size(&self) -> Option<u64> {
+        Some(self.len() as u64)
+    }
+
+    fn open(&self, range: Option<Range<u64>>) -> io::Result<Box<dyn Read + Send>> {
+        let Range { start, end } = range.unwrap_or(0..u64::MAX);
+        let mut cursor = Cursor::new(self.clone());
+        cursor.set_position(start);
+        Ok(Box::new(cursor.take(end.saturating_sub(start))))
+    }
+}
