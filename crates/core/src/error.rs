@@ -15,6 +15,8 @@ pub enum ErrorKind {
     Denied,
     /// The object is not in the state that the call required: it exists, or was replaced.
     Conflict,
+    /// Another live process owns the state. Leave the job to it.
+    Busy,
     /// The input cannot be parsed, or is past a stated limit. Correct the input.
     Data,
     /// Records do not fit the schema that the write began with. Redo it with a wider one.
@@ -49,7 +51,8 @@ impl Error {
 
     constructors!(
         config => Config, not_found => NotFound, denied => Denied, conflict => Conflict,
-        data => Data, drift => Drift, corrupt => Corrupt, unavailable => Unavailable
+        busy => Busy, data => Data, drift => Drift, corrupt => Corrupt,
+        unavailable => Unavailable
     );
 
     /// What the caller should do.
