@@ -1,0 +1,122 @@
+//! Writers for the Arrow types that are neither text nor nested.
+
+use arrow_array::{Array, ArrowPrimitiveType, cast::AsArray, types::*};
+use arrow_schema::{DataType::*, IntervalUnit::*, TimeUnit::*};
+
+use super::{
+    number::{write_decimal, write_float, write_half, write_integer},
+    string::write_base64,
+    time::{
+        write_date, write_date_millis, write_duration, write_interval, write_time, write_timestamp,
+    },
+    value::{Writer, nullable},
+};
+
+pub(super) fn writer(array: &dyn Array) -> Option<Writer<'_>> {
+    Some(match *array.data_type() {
+        Null => Box::new(|_, out| out.extend_from_slice(b"null")),
+        Boolean => {
+            let values = array.as_boolean().values();
+            nullable(array, |index, out| {
+                // Without a branch, which random values would mispredict.
+                let value = usize::from(values.value(index));
+                out.extend_from_slice([b"false", b"true "][value]);
+                out.truncate(out.len() - value);
+            })
+        }
+        _ => return numeric(array).or_else(|| temporal(array)).or_else(|| binary(array)),
+    })
+}
+
+fn each<'a, T: ArrowPrimitiveType>(
+    array: &'a dyn Array,
+    write: impl Fn(T::Native, &mut Vec<u8>) + Sync + 'a,
+) -> Writer<'a> {
+    let values = &array.as_primitive::<T>().values()[..];
+    nullable(array, move |index, out| write(values[index], out))
+}
+
+fn numeric(array: &dyn Array) -> Option<Writer<'_>> {
+    Some(match *array.data_type() {
+        Int8 => each::<Int8Type>(array, write_integer),
+        Int16 => each::<Int16Type>(array, write_integer),
+        Int32 => each::<Int32Type>(array, write_integer),
+        Int64 => each::<Int64Type>(array, write_integer),
+        UInt8 => each::<UInt8Type>(array, write_integer),
+        UInt16 => each::<UInt16Type>(array, write_integer),
+        UInt32 => each::<UInt32Type>(array, write_integer),
+        UInt64 => each::<UInt64Type>(array, write_integer),
+        Float16 => each::<Float16Type>(array, write_half),
+        Float32 => each::<Float32Type>(array, write_float),
+        Float64 => each::<Float64Type>(array, write_float),
+        Decimal32(_, scale) => decimal::<Decimal32Type>(array, scale),
+        Decimal64(_, scale) => decimal::<Decimal64Type>(array, scale),
+        Decimal128(_, scale) => decimal::<Decimal128Type>(array, scale),
+        Decimal256(_, scale) => each::<Decimal256Type>(array, move |value, out| {
+            write_decimal(&value.to_string(), scale, out);
+        }),
+        _ => return None,
+    })
+}
+
+fn decimal<T: ArrowPrimitiveType<Native: itoa::Integer>>(
+    array: &dyn Array,
+    scale: i8,
+) -> Writer<'_> {
+    each::<T>(array, move |value, out| write_decimal(itoa::Buffer::new().format(value), scale, out))
+}
+
+fn temporal(array: &dyn Array) -> Option<Writer<'_>> {
+    Some(match *array.data_type() {
+        Date32 => each::<Date32Type>(array, |days, out| write_date(days.into(), out)),
+        Date64 => each::<Date64Type>(array, write_date_millis),
+        Timestamp(Second, _) => timestamp::<TimestampSecondType>(array),
+        Timestamp(Millisecond, _) => timestamp::<TimestampMillisecondType>(array),
+        Timestamp(Microsecond, _) => timestamp::<TimestampMicrosecondType>(array),
+        Timestamp(Nanosecond, _) => timestamp::<TimestampNanosecondType>(array),
+        Time32(Second) => ticks::<Time32SecondType>(array, Second, write_time),
+        Time32(Millisecond) => ticks::<Time32MillisecondType>(array, Millisecond, write_time),
+        Time64(Microsecond) => ticks::<Time64MicrosecondType>(array, Microsecond, write_time),
+        Time64(Nanosecond) => ticks::<Time64NanosecondType>(array, Nanosecond, write_time),
+        Duration(unit) => match unit {
+            Second => ticks::<DurationSecondType>(array, unit, write_duration),
+            Millisecond => ticks::<DurationMillisecondType>(array, unit, write_duration),
+            Microsecond => ticks::<DurationMicrosecondType>(array, unit, write_duration),
+            Nanosecond => ticks::<DurationNanosecondType>(array, unit, write_duration),
+        },
+        Interval(YearMonth) => {
+            each::<IntervalYearMonthType>(array, |months, out| write_interval(months, 0, 0, out))
+        }
+        Interval(DayTime) => each::<IntervalDayTimeType>(array, |value, out| {
+            write_interval(0, value.days, i64::from(value.milliseconds) * 1_000_000, out);
+        }),
+        Interval(MonthDayNano) => each::<IntervalMonthDayNanoType>(array, |value, out| {
+            write_interval(value.months, value.days, value.nanoseconds, out);
+        }),
+        _ => return None,
+    })
+}
+
+fn timestamp<T: ArrowTimestampType>(array: &dyn Array) -> Writer<'_> {
+    let is_utc = array.as_primitive::<T>().timezone().is_some_and(|zone| !zone.is_empty());
+    each::<T>(array, move |value, out| write_timestamp(value, T::UNIT, is_utc, out))
+}
+
+fn ticks<T: ArrowPrimitiveType<Native: Into<i64>>>(
+    array: &dyn Array,
+    unit: arrow_schema::TimeUnit,
+    write: fn(i64, arrow_schema::TimeUnit, &mut Vec<u8>),
+) -> Writer<'_> {
+    each::<T>(array, move |value, out| write(value.into(), unit, out))
+}
+
+fn binary<'a>(array: &'a dyn Array) -> Option<Writer<'a>> {
+    let value: fn(&'a dyn Array, usize) -> &'a [u8] = match array.data_type() {
+        Binary => |array, index| array.as_binary::<i32>().value(index),
+        LargeBinary => |array, index| array.as_binary::<i64>().value(index),
+        BinaryView => |array, index| array.as_binary_view().value(index),
+        FixedSizeBinary(_) => |array, index| array.as_fixed_size_binary().value(index),
+        _ => return None,
+    };
+    Some(nullable(array, move |index, out| write_base64(value(array, index), out)))
+}

@@ -1,0 +1,147 @@
+//! Dates, times and durations in ISO 8601 form, over the whole range of their Arrow types.
+//!
+//! Each function writes a JSON string.
+
+use arrow_schema::TimeUnit;
+
+use super::number::write_integer;
+
+const DAY: i64 = 86_400;
+
+/// Whole seconds, rounded down, and the nanoseconds past them.
+#[inline]
+fn split(value: i64, unit: TimeUnit) -> (i64, u32) {
+    let by = |ticks: i64| {
+        (value.div_euclid(ticks), (value.rem_euclid(ticks) * (1_000_000_000 / ticks)) as u32)
+    };
+    match unit {
+        TimeUnit::Second => by(1),
+        TimeUnit::Millisecond => by(1_000),
+        TimeUnit::Microsecond => by(1_000_000),
+        TimeUnit::Nanosecond => by(1_000_000_000),
+    }
+}
+
+/// The same for the magnitude of `value`.
+fn split_magnitude(value: i64, unit: TimeUnit) -> (u64, u32) {
+    match split(value, unit) {
+        (seconds @ ..0, nanos @ 1..) => (seconds.unsigned_abs() - 1, 1_000_000_000 - nanos),
+        (seconds, nanos) => (seconds.unsigned_abs(), nanos),
+    }
+}
+
+pub(super) fn write_date(days: i64, out: &mut Vec<u8>) {
+    out.push(b'"');
+    date(days, out);
+    out.push(b'"');
+}
+
+/// Writes a date that is counted in milliseconds, with its time of day if it has one.
+pub(super) fn write_date_millis(millis: i64, out: &mut Vec<u8>) {
+    match millis % (DAY * 1000) {
+        0 => write_date(millis / (DAY * 1000), out),
+        _ => write_timestamp(millis, TimeUnit::Millisecond, false, out),
+    }
+}
+
+pub(super) fn write_timestamp(value: i64, unit: TimeUnit, is_utc: bool, out: &mut Vec<u8>) {
+    let (seconds, nanos) = split(value, unit);
+    out.push(b'"');
+    date(seconds.div_euclid(DAY), out);
+    out.push(b'T');
+    clock(seconds.rem_euclid(DAY) as u64, nanos, out);
+    if is_utc {
+        out.push(b'Z');
+    }
+    out.push(b'"');
+}
+
+/// Writes a time of day. One outside the day keeps its sign and all its hours.
+pub(super) fn write_time(value: i64, unit: TimeUnit, out: &mut Vec<u8>) {
+    let (seconds, nanos) = split_magnitude(value, unit);
+    out.extend_from_slice(if value < 0 { b"\"-" } else { b"\"" });
+    clock(seconds, nanos, out);
+    out.push(b'"');
+}
+
+pub(super) fn write_duration(value: i64, unit: TimeUnit, out: &mut Vec<u8>) {
+    out.extend_from_slice(if value < 0 { b"\"-PT" } else { b"\"PT" });
+    last_seconds(value, unit, out);
+}
+
+/// Writes a calendar interval, whose parts each have their own sign.
+pub(super) fn write_interval(months: i32, days: i32, nanos: i64, out: &mut Vec<u8>) {
+    out.extend_from_slice(b"\"P");
+    write_integer(months, out);
+    out.push(b'M');
+    write_integer(days, out);
+    out.extend_from_slice(if nanos < 0 { b"DT-" } else { b"DT" });
+    last_seconds(nanos, TimeUnit::Nanosecond, out);
+}
+
+fn last_seconds(value: i64, unit: TimeUnit, out: &mut Vec<u8>) {
+    let (seconds, nanos) = split_magnitude(value, unit);
+    write_integer(seconds, out);
+    fraction(nanos, out);
+    out.extend_from_slice(b"S\"");
+}
+
+#[inline]
+fn date(days: i64, out: &mut Vec<u8>) {
+    let (year, month, day) = civil(days);
+    let digits = year.unsigned_abs();
+    if !(0..10_000).contains(&year) {
+        out.push(if year < 0 { b'-' } else { b'+' });
+        if digits >= 10_000 {
+            write_integer(digits / 10_000, out);
+        }
+    }
+    let low = (digits % 10_000) as u32;
+    let ([a, b], [c, d], [e, f], [g, h]) = (two(low / 100), two(low % 100), two(month), two(day));
+    out.extend_from_slice(&[a, b, c, d, b'-', e, f, b'-', g, h]);
+}
+
+/// The Gregorian year, month and day. Date libraries stop short of the years that Arrow holds.
+#[inline]
+fn civil(days: i64) -> (i64, u32, u32) {
+    const DAYS_IN_400_YEARS: i64 = 146_097;
+    const DAYS_IN_4_YEARS: u32 = 1_461;
+    // Counted from 1 March of year 0, a leap day is the last day of its year.
+    let quarters = 4 * (days + 719_468) + 3;
+    let century = quarters.div_euclid(DAYS_IN_400_YEARS);
+    let quarters = quarters.rem_euclid(DAYS_IN_400_YEARS) as u32 | 3;
+    let year = 100 * century + i64::from(quarters / DAYS_IN_4_YEARS);
+    // From March on, every five months have 153 days.
+    let fifths = 5 * (quarters % DAYS_IN_4_YEARS / 4) + 2;
+    let (month, day) = (fifths / 153 + 3, fifths % 153 / 5 + 1);
+    if month > 12 { (year + 1, month - 12, day) } else { (year, month, day) }
+}
+
+#[inline]
+fn clock(seconds: u64, nanos: u32, out: &mut Vec<u8>) {
+    let (hours, rest) = (seconds / 3600, (seconds % 3600) as u32);
+    if hours >= 100 {
+        write_integer(hours / 100, out);
+    }
+    let ([a, b], [c, d], [e, f]) = (two((hours % 100) as u32), two(rest / 60), two(rest % 60));
+    out.extend_from_slice(&[a, b, b':', c, d, b':', e, f]);
+    fraction(nanos, out);
+}
+
+/// Writes no digits, or three, six or nine: the fewest that hold `nanos`.
+#[inline]
+fn fraction(mut nanos: u32, out: &mut Vec<u8>) {
+    if nanos != 0 {
+        out.push(b'.');
+    }
+    while nanos != 0 {
+        let group = nanos / 1_000_000;
+        let [b, c] = two(group % 100);
+        out.extend_from_slice(&[b'0' + (group / 100) as u8, b, c]);
+        nanos = nanos % 1_000_000 * 1000;
+    }
+}
+
+fn two(value: u32) -> [u8; 2] {
+    [b'0' + (value / 10) as u8, b'0' + (value % 10) as u8]
+}

@@ -1,0 +1,223 @@
+//! Prepares, once for each array, a function that writes any of its values.
+
+use std::{collections::BTreeMap, ops::Range};
+
+use arrow_array::{
+    Array, ArrayRef, GenericByteArray, GenericListArray, GenericListViewArray, MapArray,
+    OffsetSizeTrait, UnionArray, cast::AsArray, downcast_dictionary_array, downcast_run_array,
+    types::GenericStringType,
+};
+use arrow_schema::{DataType, Field, Fields};
+use bucketline_core::{Error, Result};
+use bucketline_schema::JSON_TEXT_KEY;
+
+use super::{scalar, string};
+
+/// Writes the value at an index.
+pub(super) type Writer<'a> = Box<dyn Fn(usize, &mut Vec<u8>) + Sync + 'a>;
+
+/// Writes the rows of a batch or the values of a struct.
+pub(super) struct Object<'a> {
+    /// Every `"key":` with the comma before it.
+    keys: Vec<u8>,
+    /// The end of each member's key, and its value.
+    members: Vec<(usize, Writer<'a>)>,
+}
+
+impl<'a> Object<'a> {
+    pub(super) fn new(fields: &Fields, columns: &'a [ArrayRef], rows: usize) -> Result<Self> {
+        let (mut keys, mut members) = (Vec::new(), Vec::with_capacity(fields.len()));
+        for (field, column) in fields.iter().zip(columns) {
+            if !members.is_empty() {
+                keys.push(b',');
+            }
+            string::write(field.name().as_bytes(), &mut keys);
+            keys.push(b':');
+            members.push((keys.len(), Context::new(field, rows).writer(column)?));
+        }
+        Ok(Self { keys, members })
+    }
+
+    pub(super) fn write(&self, index: usize, out: &mut Vec<u8>) {
+        out.push(b'{');
+        let mut start = 0;
+        for (end, value) in &self.members {
+            string::copy(&self.keys, start, *end, out);
+            value(index, out);
+            start = *end;
+        }
+        out.push(b'}');
+    }
+}
+
+/// What an array does not know about itself.
+#[derive(Clone, Copy)]
+struct Context {
+    holds_json: bool,
+    /// The rows of the whole batch.
+    rows: usize,
+}
+
+impl Context {
+    fn new(field: &Field, rows: usize) -> Self {
+        let holds_json = field.metadata().get(JSON_TEXT_KEY).is_some_and(|value| value == "true");
+        Self { holds_json, rows }
+    }
+
+    fn child<'a>(self, field: &Field, array: &'a dyn Array) -> Result<Writer<'a>> {
+        Self::new(field, self.rows).writer(array)
+    }
+
+    fn writer<'a>(self, array: &'a dyn Array) -> Result<Writer<'a>> {
+        use DataType::*;
+        Ok(match array.data_type() {
+            Utf8 => self.strings(array.as_string::<i32>()),
+            LargeUtf8 => self.strings(array.as_string::<i64>()),
+            Utf8View => {
+                let array = array.as_string_view();
+                self.text(array, |index| array.value(index))
+            }
+            Struct(fields) => {
+                let object = Object::new(fields, array.as_struct().columns(), self.rows)?;
+                nullable(array, move |index, out| object.write(index, out))
+            }
+            List(item) => self.list(item, array.as_list::<i32>())?,
+            LargeList(item) => self.list(item, array.as_list::<i64>())?,
+            ListView(item) => self.list_view(item, array.as_list_view::<i32>())?,
+            LargeListView(item) => self.list_view(item, array.as_list_view::<i64>())?,
+            FixedSizeList(item, size) => {
+                let items = self.child(item, array.as_fixed_size_list().values())?;
+                let size = *size as usize;
+                sequence(array, *b"[]", items, move |index| index * size..(index + 1) * size)
+            }
+            Map(..) => self.map(array.as_map())?,
+            Union(..) => self.union(array.as_union())?,
+            Dictionary(..) => downcast_dictionary_array!(
+                array => {
+                    let (keys, values) = (array.keys().values(), self.writer(array.values())?);
+                    nullable(array, move |index, out| values(keys[index] as usize, out))
+                }
+                other => return Err(unsupported(other)),
+            ),
+            RunEndEncoded(..) => downcast_run_array!(
+                array => {
+                    let values = self.writer(array.values())?;
+                    Box::new(move |index, out| values(array.get_physical_index(index), out))
+                }
+                other => return Err(unsupported(other)),
+            ),
+            other => scalar::writer(array).ok_or_else(|| unsupported(other))?,
+        })
+    }
+
+    fn strings<'a, O: OffsetSizeTrait>(
+        self,
+        array: &'a GenericByteArray<GenericStringType<O>>,
+    ) -> Writer<'a> {
+        let (offsets, bytes) = (array.value_offsets(), array.value_data());
+        let at = move |index: usize| offsets[index].as_usize();
+        // A far longer array is shared with other batches, each of which would scan all of it.
+        let is_own = array.len() / 64 <= self.rows;
+        if self.holds_json || !is_own || !string::is_plain(&bytes[at(0)..at(array.len())]) {
+            return self.text(array, |index| array.value(index));
+        }
+        nullable(array, move |index, out| {
+            out.push(b'"');
+            string::copy(bytes, at(index), at(index + 1), out);
+            out.push(b'"');
+        })
+    }
+
+    fn text<'a>(
+        self,
+        array: &'a dyn Array,
+        value: impl Fn(usize) -> &'a str + Sync + 'a,
+    ) -> Writer<'a> {
+        let write = if self.holds_json { string::write_json } else { string::write };
+        nullable(array, move |index, out| write(value(index).as_bytes(), out))
+    }
+
+    fn list<'a, O: OffsetSizeTrait>(
+        self,
+        item: &Field,
+        array: &'a GenericListArray<O>,
+    ) -> Result<Writer<'a>> {
+        let items = self.child(item, array.values())?;
+        Ok(sequence(array, *b"[]", items, between(array.value_offsets())))
+    }
+
+    fn list_view<'a, O: OffsetSizeTrait>(
+        self,
+        item: &Field,
+        array: &'a GenericListViewArray<O>,
+    ) -> Result<Writer<'a>> {
+        Ok(sequence(array, *b"[]", self.child(item, array.values())?, |index| {
+            let start = array.value_offsets()[index].as_usize();
+            start..start + array.value_sizes()[index].as_usize()
+        }))
+    }
+
+    fn map<'a>(self, array: &'a MapArray) -> Result<Writer<'a>> {
+        let (key, value) = array.entries_fields();
+        let (key, value) = (self.child(key, array.keys())?, self.child(value, array.values())?);
+        let entries = Box::new(move |index, out: &mut Vec<u8>| {
+            let start = out.len();
+            key(index, out);
+            if out[start] != b'"' {
+                let text = out.split_off(start);
+                string::write(&text, out);
+            }
+            out.push(b':');
+            value(index, out);
+        });
+        Ok(sequence(array, *b"{}", entries, between(array.value_offsets())))
+    }
+
+    fn union<'a>(self, array: &'a UnionArray) -> Result<Writer<'a>> {
+        let variants = array.fields().iter();
+        let variants = variants.map(|(id, field)| Ok((id, self.child(field, array.child(id))?)));
+        let variants: BTreeMap<_, _> = variants.collect::<Result<_>>()?;
+        Ok(Box::new(move |index, out| {
+            variants[&array.type_id(index)](array.value_offset(index), out);
+        }))
+    }
+}
+
+fn unsupported(data_type: &DataType) -> Error {
+    Error::data(format!("{data_type} is not a valid Arrow type"))
+}
+
+pub(super) fn nullable<'a>(
+    array: &'a dyn Array,
+    write: impl Fn(usize, &mut Vec<u8>) + Sync + 'a,
+) -> Writer<'a> {
+    match array.nulls().filter(|nulls| nulls.null_count() > 0) {
+        None => Box::new(write),
+        Some(nulls) => Box::new(move |index, out| {
+            if nulls.is_null(index) { out.extend_from_slice(b"null") } else { write(index, out) }
+        }),
+    }
+}
+
+fn between<O: OffsetSizeTrait>(offsets: &[O]) -> impl Fn(usize) -> Range<usize> + Sync {
+    |index| offsets[index].as_usize()..offsets[index + 1].as_usize()
+}
+
+/// Writes a range of `items` between brackets, with commas.
+fn sequence<'a>(
+    array: &'a dyn Array,
+    [open, close]: [u8; 2],
+    items: Writer<'a>,
+    range: impl Fn(usize) -> Range<usize> + Sync + 'a,
+) -> Writer<'a> {
+    nullable(array, move |index, out| {
+        out.push(open);
+        for (position, item) in range(index).enumerate() {
+            if position > 0 {
+                out.push(b',');
+            }
+            items(item, out);
+        }
+        out.push(close);
+    })
+}
