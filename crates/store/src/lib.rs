@@ -1,5 +1,19 @@
 //! One object store trait for Google Cloud Storage and for a local folder.
 
+mod connection;
+mod connector;
+mod local;
+mod place;
 mod store;
+mod task;
+mod transfer;
 
-pub use store::{Condition, Depth, Staged, Store, Upload, WriteOptions};
+pub use connection::{CHUNK_UNIT, Connection, Credentials};
+pub use connector::Connector;
+pub use local::LocalStore;
+pub use place::Place;
+pub use store::{
+    Condition, CopyOptions, Depth, Metadata, Probe, Staged, Store, Upload, WRITE_ID_KEY,
+    WriteOptions,
+};
+pub use transfer::read_all;

@@ -1,10 +1,18 @@
 use std::{collections::BTreeMap, fmt, ops::Range};
 
 use async_trait::async_trait;
-use bucketline_core::{Crc32c, Generation, ObjectInfo, Result};
+use bucketline_core::{Crc32c, Error, Generation, ObjectInfo, Result};
 use bytes::Bytes;
 use futures::stream::BoxStream;
 use serde::{Deserialize, Serialize};
+
+use crate::local::Draft;
+
+/// Custom metadata, by key.
+pub type Metadata = BTreeMap<String, String>;
+
+/// The metadata key under which [`WriteOptions::write_id`] is stored.
+pub const WRITE_ID_KEY: &str = "bucketline-write-id";
 
 /// A bucket, or the local file system, as a flat set of named objects.
 ///
@@ -64,6 +72,33 @@ pub trait Store: fmt::Debug + Send + Sync + 'static {
     /// Moves this generation to `target`, create-only. It can be repeated: a target that already
     /// holds this content is success, and other content there is a `Conflict`.
     async fn rename(&self, source: &ObjectInfo, target: &str) -> Result<ObjectInfo>;
+
+    /// Copies `source`, an object of the store `from`, to `target` in this store. Between buckets
+    /// the server copies, keeping the content type, the other headers, the metadata and the class.
+    /// A source that has gone is `NotFound`. An unmet `condition` is a `Conflict`, and so is a
+    /// source that has changed, if only in its metadata.
+    async fn copy(
+        &self,
+        from: &dyn Store,
+        source: &ObjectInfo,
+        target: &str,
+        condition: Condition,
+        options: &CopyOptions,
+    ) -> Result<ObjectInfo>;
+
+    /// Merges `metadata` into that of `object`. If the object has changed since, if only in its
+    /// metadata, this is a `Conflict`, unless the same generation already holds these entries.
+    async fn tag(&self, object: &ObjectInfo, metadata: &Metadata) -> Result<ObjectInfo>;
+
+    /// Asks what the bucket is and what we may do in it. A missing bucket is `NotFound`. An
+    /// answer that we have no right to is left out, since no other call depends on it.
+    async fn probe(&self) -> Result<Probe>;
+}
+
+/// The part of `range` that lies within an object of `size` bytes.
+pub(crate) fn clamp(range: Option<Range<u64>>, size: u64) -> Range<u64> {
+    let Range { start, end } = range.unwrap_or(0..size);
+    start.min(end).min(size)..end.min(size)
 }
 
 /// An upload under way. Dropping it cancels it.
@@ -89,6 +124,42 @@ pub struct Staged {
     pub size: u64,
     /// Its checksum.
     pub crc32c: Crc32c,
+    pub(crate) handle: Handle,
+}
+
+/// What a store needs to find a staged upload again.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Handle {
+    Local { draft: Draft, generation: Generation },
+    Gcs(Parked),
+}
+
+/// A resumable upload that lacks only its last request.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Parked {
+    pub bucket: String,
+    pub session: String,
+    /// The bytes past the last whole chunk, in base64.
+    pub tail: String,
+    pub write_id: Option<String>,
+    pub unique_name: bool,
+}
+
+impl Staged {
+    pub(crate) fn foreign(&self, store: &dyn Store) -> Error {
+        Error::config(format!("{}: this upload was staged in another store", store.uri(&self.name)))
+    }
+}
+
+impl fmt::Debug for Staged {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Staged")
+            .field("name", &self.name)
+            .field("size", &self.size)
+            .field("crc32c", &self.crc32c)
+            .finish_non_exhaustive()
+    }
 }
 
 /// How far below a prefix a listing reaches.
@@ -109,7 +180,17 @@ pub enum Condition {
     Matches(Generation),
 }
 
-/// What is stored with an object besides its bytes. A local folder stores only the bytes.
+impl Condition {
+    pub(crate) fn generation(self) -> Option<Generation> {
+        match self {
+            Self::Absent => None,
+            Self::Matches(generation) => Some(generation),
+        }
+    }
+}
+
+/// What is stored with an object besides its bytes. A local folder stores only the bytes, and
+/// refuses a storage class.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct WriteOptions {
     /// The `Content-Type`.
@@ -119,9 +200,30 @@ pub struct WriteOptions {
     /// The storage class, or the bucket's default.
     pub storage_class: Option<String>,
     /// Custom metadata.
-    pub metadata: BTreeMap<String, String>,
+    pub metadata: Metadata,
     /// Stored as metadata, so that a retry can tell its own earlier success from a conflict.
     pub write_id: Option<String>,
     /// The name holds a random id, so no other writer can have taken it.
     pub unique_name: bool,
+}
+
+/// How a copy differs from its source. A local folder refuses both.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct CopyOptions {
+    /// Entries that are added to the source's metadata, or replace some of it.
+    pub metadata: Metadata,
+    /// Another storage class than the source's.
+    pub storage_class: Option<String>,
+}
+
+/// What [`Store::probe`] found. A local folder has none of it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Probe {
+    /// Where the bucket is. Reading this takes `storage.buckets.get`.
+    pub location: Option<String>,
+    /// The bucket's default storage class. Reading this takes `storage.buckets.get`.
+    pub storage_class: Option<String>,
+    /// Whether each permission on objects, such as `storage.objects.create`, is granted on the
+    /// whole bucket. A grant on a prefix shows as `false`. Empty if the server would not say.
+    pub permissions: BTreeMap<String, bool>,
 }

@@ -1,0 +1,160 @@
+//! The steps that give a file a name or take it away. Each blocks, and is durable when it returns.
+
+use std::{
+    fs::{self, File},
+    io::{self, BufRead, BufReader, ErrorKind},
+    path::Path,
+};
+
+use bucketline_core::{Error, Generation, ObjectInfo, Result};
+use tempfile::TempPath;
+
+use super::{
+    draft::Draft,
+    path::{failed, folder_of, found, stat},
+};
+use crate::Condition;
+
+pub(super) fn exists(path: &Path) -> Error {
+    Error::conflict(format!("{} already exists", path.display()))
+}
+
+fn gone(path: &Path) -> Error {
+    Error::not_found(format!("{} does not exist", path.display()))
+}
+
+fn replaced(path: &Path) -> Error {
+    Error::conflict(format!("{} was changed by someone else", path.display()))
+}
+
+/// Locks the folder of `path` against other changes, which leaves no lock file behind.
+fn lock_folder(path: &Path) -> Result<File> {
+    let folder = File::open(folder_of(path)).and_then(|folder| folder.lock().map(|()| folder));
+    found(folder).map_err(failed("lock the folder of", path))?.ok_or_else(|| gone(path))
+}
+
+/// Renames in one step, and fails if `target` exists.
+fn rename_new(source: &Path, target: &Path) -> io::Result<()> {
+    let mut source = TempPath::try_from_path(source)?;
+    source.disable_cleanup(true);
+    Ok(source.persist_noclobber(target)?)
+}
+
+/// Gives a sealed draft its name. A file of the draft's `generation` there is an earlier success.
+pub(super) fn publish(
+    draft: Draft,
+    generation: Generation,
+    target: &Path,
+    condition: Condition,
+) -> Result<ObjectInfo> {
+    let source = draft.path(target);
+    let _lock = match condition {
+        Condition::Absent => None,
+        Condition::Matches(_) if !target.exists() => return Err(replaced(target)),
+        Condition::Matches(_) => Some(lock_folder(target)?),
+    };
+    let sealed = stat(&source)?.filter(|file| file.generation == generation);
+    let renamed = match condition {
+        _ if sealed.is_none() => Err(ErrorKind::NotFound.into()),
+        Condition::Absent => rename_new(&source, target),
+        Condition::Matches(old) if stat(target)?.is_some_and(|file| file.generation == old) => {
+            fs::rename(&source, target)
+        }
+        Condition::Matches(_) => return Err(replaced(target)),
+    };
+    let object = match (renamed, sealed) {
+        (Ok(()), Some(sealed)) => sealed,
+        (renamed, _) => match stat(target)? {
+            Some(file) if file.generation == generation => draft.remove(target).map(|()| file)?,
+            _ if target.exists() => return Err(exists(target)),
+            _ => {
+                let error = renamed.err().unwrap_or_else(|| ErrorKind::NotFound.into());
+                return Err(failed("finish the upload of", target)(error));
+            }
+        },
+    };
+    draft.settle(target).map_err(failed("write", target))?;
+    Ok(object)
+}
+
+pub(super) fn delete(path: &Path, generation: Generation) -> Result<()> {
+    let folder = lock_folder(path)?;
+    if stat(path)?.ok_or_else(|| gone(path))?.generation != generation {
+        return Err(replaced(path));
+    }
+    fs::remove_file(path).and_then(|()| folder.sync_all()).map_err(failed("delete", path))
+}
+
+pub(super) fn rename(source: &Path, generation: Generation, target: &Path) -> Result<ObjectInfo> {
+    let moved = stat(target)?;
+    if let Some(moved) = moved.clone().filter(|file| file.generation == generation)
+        && stat(source)?.is_none_or(|file| file.generation != generation)
+    {
+        return Ok(moved);
+    }
+    let folder = lock_folder(source)?;
+    if stat(source)?.ok_or_else(|| gone(source))?.generation != generation {
+        return Err(replaced(source));
+    }
+    match moved {
+        None => move_file(source, target),
+        Some(_) => drop_duplicate(source, target),
+    }
+    .and_then(|()| folder.sync_all())
+    .map_err(failed(&format!("move {} to", source.display()), target))?;
+    stat(target)?.ok_or_else(|| gone(target))
+}
+
+fn move_file(source: &Path, target: &Path) -> io::Result<()> {
+    // The draft holds the target's folder open, and takes the bytes if they have to be copied.
+    let draft = Draft::create(target)?;
+    // A relative link would point elsewhere from its new folder.
+    let renamed = match source.is_symlink() {
+        true => Err(ErrorKind::CrossesDevices.into()),
+        false => rename_new(source, target),
+    };
+    let moved = match renamed {
+        Err(error) if error.kind() == ErrorKind::CrossesDevices => {
+            copy_file(source, &draft.path(target))
+                .and_then(|()| rename_new(&draft.path(target), target))
+                .and_then(|()| draft.settle(target))
+                .and_then(|()| fs::remove_file(source))
+        }
+        renamed => renamed.and_then(|()| draft.settle(target)),
+    };
+    draft.remove(target)?;
+    moved
+}
+
+/// Copies the bytes and the modification time, and so the generation.
+fn copy_file(source: &Path, target: &Path) -> io::Result<()> {
+    let modified = fs::metadata(source)?.modified()?;
+    fs::copy(source, target)?;
+    let copy = File::open(target)?;
+    copy.set_modified(modified)?;
+    copy.sync_all()
+}
+
+/// Completes a move whose target already holds the source's bytes.
+fn drop_duplicate(source: &Path, target: &Path) -> io::Result<()> {
+    if source.canonicalize()? == target.canonicalize()? {
+        return Err(Error::config("they are the same file").into());
+    }
+    if !same_bytes(BufReader::new(File::open(source)?), target)? {
+        return Err(Error::conflict("the target already exists").into());
+    }
+    fs::remove_file(source)
+}
+
+pub(super) fn same_bytes(mut left: impl BufRead, right: &Path) -> io::Result<bool> {
+    let mut right = BufReader::new(File::open(right)?);
+    loop {
+        let (ours, theirs) = (left.fill_buf()?, right.fill_buf()?);
+        let common = ours.len().min(theirs.len());
+        if common == 0 || ours[..common] != theirs[..common] {
+            return Ok(ours.is_empty() && theirs.is_empty());
+        }
+        left.consume(common);
+        right.consume(common);
+    }
+}

@@ -1,0 +1,51 @@
+//! Moving whole objects through this process.
+
+use bucketline_core::{Crc32c, Error, ObjectInfo, Result};
+use bytes::Bytes;
+use futures::{StreamExt, TryStreamExt, stream, stream::BoxStream};
+
+use crate::{Store, Upload};
+
+/// Reads a whole object into memory, checked against its CRC32C.
+pub async fn read_all(store: &dyn Store, object: &ObjectInfo) -> Result<Bytes> {
+    let mut pieces: Vec<Bytes> = store.read(object, None).try_collect().await?;
+    Ok(if pieces.len() == 1 { pieces.remove(0) } else { pieces.concat().into() })
+}
+
+/// Writes all of `source` to `upload`.
+pub(crate) async fn pour(
+    from: &dyn Store,
+    source: &ObjectInfo,
+    upload: &mut dyn Upload,
+) -> Result<()> {
+    let mut pieces = from.read(source, None);
+    while let Some(bytes) = pieces.try_next().await? {
+        upload.write(bytes).await?;
+    }
+    Ok(())
+}
+
+/// Ends `pieces` with an error unless they add up to the `expected` checksum. That is asked for
+/// once a piece has arrived, because it may come with the reply.
+pub(crate) fn checked(
+    pieces: BoxStream<'static, Result<Bytes>>,
+    uri: String,
+    expected: impl Fn() -> Option<Crc32c> + Send + 'static,
+) -> BoxStream<'static, Result<Bytes>> {
+    let start = (pieces, Crc32c::default(), uri, expected);
+    let stream = stream::try_unfold(start, |(mut pieces, mut actual, uri, expected)| async move {
+        match (pieces.try_next().await?, expected()) {
+            (Some(bytes), stored) => {
+                if stored.is_some() {
+                    actual.update(&bytes);
+                }
+                Ok(Some((bytes, (pieces, actual, uri, expected))))
+            }
+            (None, Some(stored)) if stored != actual => Err(Error::corrupt(format!(
+                "cannot read {uri}: its bytes have CRC32C {actual}, but {stored} was stored"
+            ))),
+            (None, _) => Ok(None),
+        }
+    });
+    stream.boxed()
+}
