@@ -1,1 +1,34 @@
-//! Templates, object key layouts and Hive escaping.
+//! Decides what objects are called. This crate does no I/O, reads no clock and knows no Arrow.
+//!
+//! A [`Template`] is a user's text with placeholders, rendered against a [`Context`]. A
+//! [`Partition`] is a template that always yields visible folders inside its prefix, escaped as
+//! [`hive`] describes. An [`Id`] names a run or a write, and an [`ObjectKey`] puts it all together.
+//! Keys are relative to the destination folder.
+//!
+//! ```
+//! use bucketline_layout::{Context, Id, ObjectKey, Partition, is_write_name};
+//!
+//! let time = "2026-09-10T08:30:00Z".parse().unwrap();
+//! let id = Id::new(time, 0xbeef);
+//! let partition = Partition::parse("dt={{.Date}}")?.render(&Context::at(time))?;
+//! let key = ObjectKey { resource: "accounts", partition: &partition, id: &id, part: 0, extension: ".parquet" };
+//! assert_eq!(key.to_string(), "accounts/dt=2026-09-10/20260910T083000000Z-000000000000beef.parquet");
+//! assert_eq!(is_write_name(&key.to_string()), Some(id));
+//! # Ok::<(), bucketline_core::Error>(())
+//! ```
+
+pub mod hive;
+mod id;
+mod key;
+mod partition;
+mod resource;
+mod template;
+
+pub use id::Id;
+pub use key::{
+    ObjectKey, RUNS_FOLDER, STAGING_FOLDER, is_hidden, is_manifest_key, is_write_name,
+    manifest_key, run_folder, staging_key,
+};
+pub use partition::Partition;
+pub use resource::{check_resource, resource_of};
+pub use template::{Context, Lookup, Template, Values, Variable};

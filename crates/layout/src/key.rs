@@ -1,0 +1,90 @@
+use std::fmt;
+
+use crate::Id;
+
+/// The folder of a destination that holds its manifests.
+pub const RUNS_FOLDER: &str = "_runs/";
+/// The folder of a destination where objects wait for their commit.
+pub const STAGING_FOLDER: &str = "_tmp/";
+const MANIFEST: &str = "_SUCCESS.json";
+
+/// The key of a data object. It displays as `<resource>/<partition>/<id>[_0001]<extension>`.
+#[derive(Clone, Copy, Debug)]
+pub struct ObjectKey<'a> {
+    /// A name that passed [`check_resource`](crate::check_resource).
+    pub resource: &'a str,
+    /// A rendered [`Partition`](crate::Partition). An empty one adds no folder.
+    pub partition: &'a str,
+    /// The run in the bounded layout, and the write in the continuous one.
+    pub id: &'a Id,
+    /// How many objects this write has already put in this folder.
+    pub part: u64,
+    /// The extension, with its dot.
+    pub extension: &'a str,
+}
+
+impl fmt::Display for ObjectKey<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/", self.resource)?;
+        if !self.partition.is_empty() {
+            write!(f, "{}/", self.partition)?;
+        }
+        match self.part {
+            0 => write!(f, "{}{}", self.id, self.extension),
+            part => write!(f, "{}_{part:04}{}", self.id, self.extension),
+        }
+    }
+}
+
+/// The folder that holds the manifests of `run`, with its trailing slash.
+pub fn run_folder(run: &Id) -> String {
+    format!("{RUNS_FOLDER}{run}/")
+}
+
+/// The key of a bounded run's manifest, or with `write` that of one write of a continuous run.
+pub fn manifest_key(run: &Id, write: Option<&Id>) -> String {
+    match write {
+        Some(write) => format!("{}{write}/{MANIFEST}", run_folder(run)),
+        None => format!("{}{MANIFEST}", run_folder(run)),
+    }
+}
+
+/// Whether `key` has one of the forms that [`manifest_key`] gives.
+pub fn is_manifest_key(key: &str) -> bool {
+    let Some(rest) = key.strip_prefix(RUNS_FOLDER) else { return false };
+    matches!(rest.split('/').collect::<Vec<_>>()[..], [_, MANIFEST] | [_, _, MANIFEST])
+}
+
+/// Where object `number` of `write` waits for its commit. The key has no extension, so that no
+/// pattern for data matches it.
+pub fn staging_key(job: &Id, epoch: u64, write: &Id, number: usize) -> String {
+    format!("{STAGING_FOLDER}{job}/{epoch}/{write}-{number}")
+}
+
+/// Whether readers pass over `key`, because its name or a folder's starts with `_` or `.`.
+pub fn is_hidden(key: &str) -> bool {
+    key.split('/').any(|segment| segment.starts_with(['_', '.']))
+}
+
+/// The generated id in `name`, if its last part is named like the data object of a write.
+///
+/// An id that a user chose looks like any other file name, and is not recognised.
+pub fn is_write_name(name: &str) -> Option<Id> {
+    let (stem, _extension) = name.rsplit('/').next()?.split_once('.')?;
+    let is_part = |part: &str| part.len() >= 4 && part.bytes().all(|c| c.is_ascii_digit());
+    let id = stem.split_once('_').filter(|(_, part)| is_part(part)).map_or(stem, |(id, _)| id);
+    id.parse().ok().filter(|id: &Id| id.time().is_some())
+}
+
+/// Why `path` cannot be a run of folders that readers will enter, if it cannot.
+pub(crate) fn folder_problem(path: &str) -> Option<&'static str> {
+    if path.contains(char::is_control) {
+        Some("it holds a line break or another control character")
+    } else if path.split('/').any(str::is_empty) {
+        Some("a folder name cannot be empty")
+    } else if is_hidden(path) {
+        Some("readers skip folders whose names start with '_' or '.'")
+    } else {
+        None
+    }
+}
