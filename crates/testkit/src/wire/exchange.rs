@@ -1,0 +1,111 @@
+//! The life of one request: receive, choose a fault, apply, log, reply.
+
+use std::io;
+
+use http::Response;
+use hyper::body::Incoming;
+
+use super::{
+    Call, Refusal, Reply,
+    connection::Hangup,
+    dispatch,
+    transfer::{self, Body},
+};
+use crate::{Control, Fault, Kind, fault::Phase, storage};
+
+/// Serves one request. An error closes the connection without a reply.
+pub(super) async fn exchange(
+    control: Control,
+    request: http::Request<Incoming>,
+    hangup: Hangup,
+) -> io::Result<Response<Body>> {
+    let (latency, bandwidth) = {
+        let settings = &control.state().settings;
+        (settings.latency, settings.bandwidth)
+    };
+    let mut call = receive(&control, request).await?;
+    if !latency.is_zero() {
+        tokio::time::sleep(latency).await;
+    }
+    consult_hook(&control, Phase::Before, &mut call).await;
+    let held = wait(call.fault.as_ref()).await;
+    let mut reply = apply(&control, &call);
+    call.request.status = reply.as_ref().map(|reply| reply.status);
+    let late_fault = reply.is_some() && consult_hook(&control, Phase::After, &mut call).await;
+    call.request.faulted = call.fault.is_some();
+    control.state().record(&call.request);
+    drop(held);
+    if late_fault {
+        wait(call.fault.as_ref()).await;
+    }
+    match call.fault {
+        Some(Fault::Status(status) | Fault::StatusAfterApplying(status)) => {
+            reply = Some(Refusal::injected(status).into_reply(call.xml));
+        }
+        Some(Fault::Reset | Fault::ResetMidBody(_) | Fault::LoseReply) => reply = None,
+        _ => {}
+    }
+    transfer::send(reply.ok_or(io::ErrorKind::ConnectionReset)?, call.fault, bandwidth, hangup)
+}
+
+/// Reads a request and gives it the fault that the rules choose. They choose before the body is
+/// read, unless only the body names the object.
+async fn receive(control: &Control, request: http::Request<Incoming>) -> io::Result<Call> {
+    let (head, body) = request.into_parts();
+    let mut call = Call::new(head.method, head.uri, head.headers);
+    let named_in_body =
+        matches!(call.kind, Kind::Upload | Kind::StartUpload) && call.name.is_empty();
+    let bandwidth = {
+        let mut state = control.state();
+        state.uploads.identify(&mut call.request);
+        if !named_in_body {
+            call.fault = state.faults.choose(&call);
+        }
+        state.settings.bandwidth
+    };
+    let limit = if let Some(Fault::ResetMidBody(bytes)) = call.fault { bytes } else { u64::MAX };
+    call.set_body(transfer::receive(body, limit, bandwidth).await?);
+    if named_in_body {
+        call.request.name = storage::upload::name_in_body(&call).unwrap_or_default();
+        call.fault = control.state().faults.choose(&call);
+    }
+    Ok(call)
+}
+
+/// Runs the test's hook, and says whether it chose a fault.
+async fn consult_hook(control: &Control, phase: Phase, call: &mut Call) -> bool {
+    let Some(hook) = control.state().faults.hook(phase) else { return false };
+    let (request, for_hook) = (call.request.clone(), control.clone());
+    match tokio::task::spawn_blocking(move || hook.run(&request, &for_hook)).await {
+        Ok(fault) => fault.map(|fault| call.fault = Some(fault)).is_some(),
+        Err(error) => {
+            control.state().faults.hook_panic.get_or_insert(error.to_string());
+            false
+        }
+    }
+}
+
+async fn wait(fault: Option<&Fault>) -> Option<crate::gate::Passing> {
+    match fault? {
+        Fault::Hold(gate) => return Some(gate.pass().await),
+        Fault::Delay(delay) => tokio::time::sleep(*delay).await,
+        _ => {}
+    }
+    None
+}
+
+fn apply(control: &Control, call: &Call) -> Option<Reply> {
+    let carries_chunk = matches!(call.kind, Kind::UploadChunk | Kind::FinalizeUpload);
+    let outcome = match call.fault {
+        Some(Fault::Status(status)) => Err(Refusal::injected(status)),
+        Some(Fault::Reset) => return None,
+        Some(Fault::ResetMidBody(_)) if !carries_chunk => return None,
+        Some(Fault::FlipUploadedByte(at)) => {
+            let body = transfer::flip(std::slice::from_ref(&call.body), at).concat().into();
+            let request = call.request.clone();
+            dispatch(&mut control.state(), &Call { request, body, xml: call.xml, fault: None })
+        }
+        _ => dispatch(&mut control.state(), call),
+    };
+    Some(outcome.unwrap_or_else(|refusal| refusal.into_reply(call.xml)))
+}

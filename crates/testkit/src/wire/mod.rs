@@ -1,0 +1,13 @@
+//! HTTP: connections, parsed requests, replies, and the faults that act on them.
+
+mod call;
+mod connection;
+mod exchange;
+mod reply;
+mod route;
+mod transfer;
+
+pub(crate) use call::Call;
+pub(crate) use connection::accept;
+pub(crate) use reply::{Outcome, Refusal, Reply};
+pub(crate) use route::dispatch;
