@@ -4,10 +4,29 @@ use std::iter::repeat_n;
 
 use arrow_array::{ArrowPrimitiveType, types::Float16Type};
 
+const ZEROS: u64 = u64::from_ne_bytes([b'0'; 8]);
+
 type Half = <Float16Type as ArrowPrimitiveType>::Native;
 
-pub(super) fn write_integer(value: impl itoa::Integer, out: &mut Vec<u8>) {
-    out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
+#[inline]
+pub(super) fn write_integer(value: impl itoa::Integer + TryInto<u32>, out: &mut Vec<u8>) {
+    let Ok(small @ ..100_000_000) = value.try_into() else {
+        return out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
+    };
+    let digits = u64::from_le_bytes(eight_digits(small));
+    let zeros = ((digits ^ ZEROS) | 1 << 56).trailing_zeros() / 8;
+    out.extend_from_slice(&(digits >> (8 * zeros)).to_le_bytes());
+    out.truncate(out.len() - zeros as usize);
+}
+
+/// The digits of a `value` below 10^8, with leading zeros. All are found at once, in one word.
+#[inline]
+pub(super) fn eight_digits(value: u32) -> [u8; 8] {
+    let fours = u64::from(value / 10_000) | u64::from(value % 10_000) << 32;
+    let hundreds = (fours * 5243) >> 19 & 0x0000_007f_0000_007f;
+    let twos = hundreds | (fours - 100 * hundreds) << 16;
+    let tens = (twos * 103) >> 10 & 0x000f_000f_000f_000f;
+    (tens | (twos - 10 * tens) << 8 | ZEROS).to_le_bytes()
 }
 
 /// Writes the fewest digits that read back as `value`, always with a point or an exponent.

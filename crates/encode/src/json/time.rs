@@ -4,7 +4,7 @@
 
 use arrow_schema::TimeUnit;
 
-use super::number::write_integer;
+use super::number::{eight_digits, write_integer};
 
 const DAY: i64 = 86_400;
 
@@ -96,8 +96,8 @@ fn date(days: i64, out: &mut Vec<u8>) {
             write_integer(digits / 10_000, out);
         }
     }
-    let low = (digits % 10_000) as u32;
-    let ([a, b], [c, d], [e, f], [g, h]) = (two(low / 100), two(low % 100), two(month), two(day));
+    let [a, b, c, d, e, f, g, h] =
+        eight_digits((digits % 10_000) as u32 * 10_000 + month * 100 + day);
     out.extend_from_slice(&[a, b, c, d, b'-', e, f, b'-', g, h]);
 }
 
@@ -123,25 +123,21 @@ fn clock(seconds: u64, nanos: u32, out: &mut Vec<u8>) {
     if hours >= 100 {
         write_integer(hours / 100, out);
     }
-    let ([a, b], [c, d], [e, f]) = (two((hours % 100) as u32), two(rest / 60), two(rest % 60));
+    let [_, _, a, b, c, d, e, f] =
+        eight_digits((hours % 100) as u32 * 10_000 + rest / 60 * 100 + rest % 60);
     out.extend_from_slice(&[a, b, b':', c, d, b':', e, f]);
     fraction(nanos, out);
 }
 
 /// Writes no digits, or three, six or nine: the fewest that hold `nanos`.
 #[inline]
-fn fraction(mut nanos: u32, out: &mut Vec<u8>) {
-    if nanos != 0 {
-        out.push(b'.');
+fn fraction(nanos: u32, out: &mut Vec<u8>) {
+    if nanos == 0 {
+        return;
     }
-    while nanos != 0 {
-        let group = nanos / 1_000_000;
-        let [b, c] = two(group % 100);
-        out.extend_from_slice(&[b'0' + (group / 100) as u8, b, c]);
-        nanos = nanos % 1_000_000 * 1000;
-    }
-}
-
-fn two(value: u32) -> [u8; 2] {
-    [b'0' + (value / 10) as u8, b'0' + (value % 10) as u8]
+    out.push(b'.');
+    out.extend_from_slice(&eight_digits(nanos / 10));
+    out.push(b'0' + (nanos % 10) as u8);
+    let is_whole = |unit| usize::from(nanos.is_multiple_of(unit));
+    out.truncate(out.len() - 3 * (is_whole(1_000) + is_whole(1_000_000)));
 }

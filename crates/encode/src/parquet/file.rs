@@ -14,8 +14,9 @@ use crate::output::Output;
 /// A row group closes at this stored size or this many rows.
 const GROUP_BYTES: usize = 20 << 20;
 const GROUP_ROWS: usize = 1_000_000;
-/// Batches are encoded once this much Arrow data has gathered.
+/// Batches are encoded once this much Arrow data and this many rows have gathered, or a step.
 const GATHER_BYTES: usize = 512 << 10;
+const GATHER_ROWS: usize = 1024;
 /// The Arrow data that is encoded between two looks at a row group's size.
 const STEP_BYTES: usize = 4 << 20;
 /// What a gathered array takes in memory besides its values.
@@ -35,8 +36,7 @@ pub(super) struct File {
 
 impl File {
     pub(super) fn new(schema: SchemaRef, codec: Compression) -> Result<Self> {
-        let settings = Some(plan::defaults(codec).build());
-        let writer = ArrowWriter::try_new(Output::default(), schema.clone(), settings)?;
+        let writer = ArrowWriter::try_new(Output::default(), schema.clone(), None)?;
         let (writer, _) = writer.into_serialized_writer()?;
         let gathered = Vec::new();
         Ok(Self {
@@ -65,7 +65,7 @@ impl File {
             self.gathered_rows += rows;
             self.gathered_bytes += rows * row_bytes;
             done += rows;
-            if self.gathered_memory() >= GATHER_BYTES {
+            if self.has_gathered_enough() {
                 self.encode()?;
             }
             if rows == room || self.group.as_ref().is_some_and(|group| group.size() >= GROUP_BYTES)
@@ -131,23 +131,27 @@ impl File {
         self.gathered_bytes + self.gathered.len() * self.schema.fields().len() * ARRAY_OVERHEAD
     }
 
+    fn has_gathered_enough(&self) -> bool {
+        let enough = if self.gathered_rows >= GATHER_ROWS { GATHER_BYTES } else { STEP_BYTES };
+        self.gathered_memory() >= enough
+    }
+
     /// Moves the gathered batches into the row group, which it opens if need be.
     fn encode(&mut self) -> Result<()> {
         if self.gathered.is_empty() {
             return Ok(());
         }
-        let is_sample = self.gathered_memory() >= GATHER_BYTES;
+        let is_sample = self.has_gathered_enough();
         let batches = mem::take(&mut self.gathered);
         (self.gathered_rows, self.gathered_bytes) = (0, 0);
         let group = match &mut self.group {
             Some(group) => group,
             None => {
                 let layout = self.writer.schema_descr();
-                let settings = match is_sample {
-                    true => plan::choose(&self.schema, layout, self.codec, &batches)?,
-                    false => plan::defaults(self.codec).build(),
-                };
-                self.group.insert(RowGroup::new(&self.schema, layout, settings)?)
+                self.group.insert(match is_sample {
+                    true => plan::suited(&self.schema, layout, self.codec, &batches)?,
+                    false => plan::untried(&self.schema, layout, self.codec)?,
+                })
             }
         };
         group.write(&batches)

@@ -14,6 +14,8 @@ use parquet::{
 };
 use rayon::prelude::*;
 
+use super::pages::Finished;
+
 /// Fewer values than this are not worth a hand-over to other threads.
 const PARALLEL_VALUES: usize = 16_384;
 
@@ -21,6 +23,9 @@ pub(super) struct RowGroup {
     schema: SchemaRef,
     /// For each top-level column, a writer for each of its leaves.
     columns: Vec<Vec<ArrowColumnWriter>>,
+    finished: Finished,
+    /// For each leaf, the share of an open page that is expected to remain after compression.
+    ratios: Vec<f64>,
     rows: usize,
 }
 
@@ -33,12 +38,19 @@ impl RowGroup {
         // Column writers take their settings from a file. This one lets each group have its own.
         let file =
             SerializedFileWriter::new(io::sink(), layout.root_schema_ptr(), Arc::new(properties))?;
-        let factory = ArrowRowGroupWriterFactory::try_new(&file, schema.clone())?;
+        let finished = Finished::new(layout.num_columns());
+        let factory = ArrowRowGroupWriterFactory::try_new(&file, schema.clone())?
+            .with_page_store_factory(Arc::new(finished.clone()));
         let mut columns: Vec<Vec<_>> = schema.fields().iter().map(|_| Vec::new()).collect();
         for (leaf, writer) in factory.create_column_writers(0)?.into_iter().enumerate() {
             columns[layout.get_column_root_idx(leaf)].push(writer);
         }
-        Ok(Self { schema: schema.clone(), columns, rows: 0 })
+        let ratios = vec![1.0; layout.num_columns()];
+        Ok(Self { schema: schema.clone(), columns, finished, ratios, rows: 0 })
+    }
+
+    pub(super) fn with_ratios(self, ratios: Vec<f64>) -> Self {
+        Self { ratios, ..self }
     }
 
     pub(super) fn write(&mut self, batches: &[RecordBatch]) -> Result<()> {
@@ -76,7 +88,12 @@ impl RowGroup {
 
     /// An estimate of the stored size.
     pub(super) fn size(&self) -> usize {
-        self.writers().map(ArrowColumnWriter::get_estimated_total_bytes).sum()
+        let sizes = self.writers().enumerate().map(|(leaf, writer)| {
+            let finished = self.finished.bytes(leaf);
+            let open = writer.get_estimated_total_bytes().saturating_sub(finished);
+            finished + (open as f64 * self.ratios[leaf]) as usize
+        });
+        sizes.sum()
     }
 
     pub(super) fn memory_size(&self) -> usize {
@@ -88,6 +105,6 @@ impl RowGroup {
     }
 
     fn is_worth_threads(&self, rows: usize) -> bool {
-        rows * self.writers().count() >= PARALLEL_VALUES
+        rows * self.ratios.len() >= PARALLEL_VALUES
     }
 }

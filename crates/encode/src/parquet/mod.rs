@@ -2,6 +2,7 @@
 
 mod file;
 mod group;
+mod pages;
 mod plan;
 mod types;
 

@@ -12,51 +12,76 @@ use parquet::{
         metadata::ColumnChunkMetaData,
         properties::{EnabledStatistics, WriterProperties, WriterPropertiesBuilder},
     },
-    schema::types::{ColumnDescriptor, SchemaDescriptor},
+    schema::types::SchemaDescriptor,
 };
 
 use super::group::RowGroup;
 
-/// The rows that are tried.
-pub(super) const SAMPLE_ROWS: usize = 4096;
+/// The most rows that are tried.
+const SAMPLE_ROWS: usize = 4096;
 const PAGE_BYTES: usize = 256 << 10;
+/// The values in the open pages of all columns together.
+const OPEN_VALUES: usize = 2_000_000;
 
-/// The settings for too few rows to choose from.
-pub(super) fn defaults(codec: Compression) -> WriterPropertiesBuilder {
-    WriterProperties::builder().set_compression(codec).set_data_page_size_limit(PAGE_BYTES)
+/// Opens a row group for too few rows to choose from.
+pub(super) fn untried(
+    schema: &SchemaRef,
+    layout: &SchemaDescriptor,
+    codec: Compression,
+) -> Result<RowGroup> {
+    RowGroup::new(schema, layout, defaults(layout, codec).build())
 }
 
-/// The settings for a row group that starts with `batches`.
-pub(super) fn choose(
+/// Opens a row group that suits `batches`.
+pub(super) fn suited(
     schema: &SchemaRef,
     layout: &SchemaDescriptor,
     codec: Compression,
     batches: &[RecordBatch],
-) -> Result<WriterProperties> {
+) -> Result<RowGroup> {
     let sample = first_rows(batches);
-    let attempt = |settings: WriterPropertiesBuilder| {
+    let attempt = |settings: WriterPropertiesBuilder| -> Result<Vec<_>> {
         let settings = settings.set_statistics_enabled(EnabledStatistics::None).build();
         let mut group = RowGroup::new(schema, layout, settings)?;
         group.write(&sample)?;
-        group.close()
+        Ok(group.close()?.iter().map(|chunk| chunk.close().metadata.clone()).collect())
     };
-    let mut settings = defaults(codec).set_dictionary_enabled(false);
-    for column in layout.columns().iter().filter(|column| is_integer(column)) {
-        settings =
-            settings.set_column_encoding(column.path().clone(), Encoding::DELTA_BINARY_PACKED);
-    }
-    let indexed = attempt(defaults(Compression::UNCOMPRESSED))?;
-    let direct = attempt(settings.clone())?;
-    for (indexed, direct) in indexed.iter().zip(&direct) {
-        let (indexed, direct) = (&indexed.close().metadata, &direct.close().metadata);
-        let path = direct.column_path().clone();
-        if dictionary_pays(indexed, direct) {
+    let mut settings = without_dictionaries(layout, codec);
+    let trials = attempt(defaults(layout, codec))?.into_iter().zip(attempt(settings.clone())?);
+    let trials: Vec<_> = trials.map(|(indexed, direct)| Trial { indexed, direct }).collect();
+
+    let mut spare: i64 = trials.iter().map(Trial::spare_bytes).sum();
+    let mut ratios = Vec::with_capacity(trials.len());
+    for trial in &trials {
+        let path = trial.direct.column_path().clone();
+        if trial.dictionary_pays() {
             settings = settings.set_column_dictionary_enabled(path, true);
-        } else if codec == Compression::SNAPPY && snappy_is_wasted(direct) {
+            ratios.push(ratio(&trial.indexed));
+        } else if let Some(gain) = trial.poor_snappy_gain().filter(|&gain| gain <= spare) {
+            spare -= gain;
             settings = settings.set_column_compression(path, Compression::UNCOMPRESSED);
+            ratios.push(1.0);
+        } else {
+            ratios.push(ratio(&trial.direct));
         }
     }
-    Ok(settings.build())
+    Ok(RowGroup::new(schema, layout, settings.build())?.with_ratios(ratios))
+}
+
+fn defaults(layout: &SchemaDescriptor, codec: Compression) -> WriterPropertiesBuilder {
+    WriterProperties::builder()
+        .set_compression(codec)
+        .set_data_page_size_limit(PAGE_BYTES)
+        .set_data_page_row_count_limit((OPEN_VALUES / layout.num_columns()).clamp(1024, 20_000))
+}
+
+fn without_dictionaries(layout: &SchemaDescriptor, codec: Compression) -> WriterPropertiesBuilder {
+    let integers = layout.columns().iter();
+    let integers =
+        integers.filter(|leaf| matches!(leaf.physical_type(), Type::INT32 | Type::INT64));
+    integers.fold(defaults(layout, codec).set_dictionary_enabled(false), |settings, leaf| {
+        settings.set_column_encoding(leaf.path().clone(), Encoding::DELTA_BINARY_PACKED)
+    })
 }
 
 fn first_rows(batches: &[RecordBatch]) -> Vec<RecordBatch> {
@@ -69,31 +94,52 @@ fn first_rows(batches: &[RecordBatch]) -> Vec<RecordBatch> {
     slices.collect()
 }
 
-fn is_integer(column: &ColumnDescriptor) -> bool {
-    matches!(column.physical_type(), Type::INT32 | Type::INT64)
+fn ratio(column: &ColumnChunkMetaData) -> f64 {
+    column.compressed_size() as f64 / column.uncompressed_size().max(1) as f64
 }
 
-/// Compares a column written with a dictionary and no codec to the same written without one.
-fn dictionary_pays(indexed: &ColumnChunkMetaData, direct: &ColumnChunkMetaData) -> bool {
-    let indices = indexed.uncompressed_size() - dictionary_size(indexed);
-    let plain = match direct.column_type() {
-        Type::INT32 => 4 * direct.num_values(),
-        Type::INT64 => 8 * direct.num_values(),
-        _ => direct.uncompressed_size(),
-    };
-    // A few repeats in the sample mean many in a row group, which is far longer.
-    let repeats = dictionary_size(indexed) * 10 < plain * 9;
-    repeats && indices * 10 < direct.compressed_size() * 9
+/// The sample of one leaf column, written with a dictionary and without.
+struct Trial {
+    indexed: ColumnChunkMetaData,
+    direct: ColumnChunkMetaData,
 }
 
-/// Until a chunk joins a file, its dictionary page is its last.
-fn dictionary_size(column: &ColumnChunkMetaData) -> i64 {
-    column.dictionary_page_offset().map_or(0, |start| column.compressed_size() - start)
-}
+impl Trial {
+    /// The stored indices. Until a chunk joins a file, they come before its dictionary.
+    fn index_bytes(&self) -> i64 {
+        self.indexed.dictionary_page_offset().unwrap_or(self.indexed.compressed_size())
+    }
 
-/// Snappy gives up quickly on random numbers, but searches random text, such as ids, in vain.
-fn snappy_is_wasted(direct: &ColumnChunkMetaData) -> bool {
-    direct.column_type() == Type::BYTE_ARRAY
-        && direct.uncompressed_size() > 32 << 10
-        && direct.compressed_size() * 100 > direct.uncompressed_size() * 95
+    fn dictionary_pays(&self) -> bool {
+        let distinct = self.indexed.uncompressed_size() - self.index_bytes();
+        let all = match self.direct.column_type() {
+            Type::INT32 => 4 * self.direct.num_values(),
+            Type::INT64 => 8 * self.direct.num_values(),
+            _ => self.direct.uncompressed_size(),
+        };
+        // A few repeats in the sample mean many in a row group, which is far longer.
+        distinct * 10 < all * 9 && self.index_bytes() * 10 < self.direct.compressed_size() * 9
+    }
+
+    /// The bytes that may be spent on speed: 3% of the column, and what deltas save over the plain
+    /// values that the dictionary holds.
+    fn spare_bytes(&self) -> i64 {
+        if self.dictionary_pays() {
+            return self.index_bytes() * 3 / 100;
+        }
+        let plain = self.indexed.compressed_size() - self.index_bytes();
+        let direct = self.direct.compressed_size();
+        direct * 3 / 100 + (plain - direct).max(0)
+    }
+
+    /// The bytes that snappy saves, if that is under an eighth. It gives up quickly on random
+    /// numbers, but spends most of a file's time on random text, such as ids.
+    fn poor_snappy_gain(&self) -> Option<i64> {
+        let size = self.direct.uncompressed_size();
+        let gain = (size - self.direct.compressed_size()).max(0);
+        let is_slow = self.direct.compression() == Compression::SNAPPY
+            && self.direct.column_type() == Type::BYTE_ARRAY
+            && size > 16 << 10;
+        (is_slow && gain < size / 8).then_some(gain)
+    }
 }

@@ -3,11 +3,14 @@
 //! Gzip blocks are joined into one member, because some readers stop after the first. Each zstd
 //! block is a frame.
 
-use std::io::{self, Write};
+mod deflate;
+mod huffman;
+
+use std::io;
 
 use bucketline_core::{Compression, Result};
 use bytes::Bytes;
-use flate2::{Crc, write::DeflateEncoder};
+use flate2::Crc;
 use rayon::prelude::*;
 
 use crate::output::Output;
@@ -118,12 +121,5 @@ fn compress(codec: Compression, text: &[u8]) -> io::Result<(Vec<u8>, Crc)> {
         return Ok((zstd.compress(text)?, crc));
     }
     crc.update(text);
-    Ok((deflate(text)?, crc))
-}
-
-/// Deflate blocks that end on a byte boundary, none of them marked as the last.
-fn deflate(text: &[u8]) -> io::Result<Vec<u8>> {
-    let mut encoder = DeflateEncoder::new(Vec::new(), flate2::Compression::new(2));
-    encoder.write_all(text)?;
-    encoder.flush_finish()
+    Ok((deflate::deflate(text), crc))
 }
