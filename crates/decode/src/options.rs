@@ -3,7 +3,7 @@ use std::str::FromStr;
 use bucketline_core::{Error, Result, parse_choice};
 
 /// How to read an object. The default finds format, compression and delimiter by itself.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Options {
     /// The format. By default it is chosen from the first bytes and the name.
     pub format: Option<Format>,
@@ -11,6 +11,15 @@ pub struct Options {
     pub csv: CsvOptions,
     /// The sizes past which input is refused.
     pub limits: Limits,
+    /// The bytes of text that a block aims for: 1 MiB by default. Parquet's buffers scale with it.
+    pub block_size: usize,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        let (csv, limits) = Default::default();
+        Self { format: None, csv, limits, block_size: 1 << 20 }
+    }
 }
 
 /// A format of records.
@@ -48,7 +57,8 @@ pub struct CsvOptions {
     pub delimiter: Option<u8>,
     /// Takes the first line as data, and names the columns `column_1`, `column_2` and so on.
     pub no_header: bool,
-    /// Words that mean null when they are not quoted. An empty field always does.
+    /// Words that mean null when they are not quoted. An empty field always does, and `""` does
+    /// if the empty word is among them.
     pub nulls: Vec<String>,
 }
 

@@ -1,9 +1,10 @@
-use std::collections::HashMap;
+use std::fmt;
 
 use arrow_array::{Array, RecordBatch};
 use bytes::Bytes;
 use memchr::{memchr, memchr_iter, memmem, memrchr};
-use serde::de::IgnoredAny;
+use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
+use serde_json::value::RawValue;
 
 /// The key of the field metadata that marks a string column as JSON text. Its value is `"true"`.
 pub const JSON_TEXT_KEY: &str = "bucketline:json";
@@ -102,20 +103,20 @@ impl JsonLines {
         Self { bytes: self.bytes.slice(start..end), rows }
     }
 
-    /// Parses only the lines that hold the quoted name, or an escape that could hide one.
+    /// Parses only the lines that hold the quoted name, or an escape that could hide it.
     fn has_key(&self, name: &str) -> bool {
-        let quoted = serde_json::Value::from(name).to_string();
-        let plain = name.is_ascii() && !name.contains('/');
-        let escape: &[u8] = if plain { b"\\u00" } else { b"\\" };
+        let quoted = serde_json::Value::from(name).to_string().to_ascii_lowercase();
+        let is_plain = name.is_ascii() && !name.contains('/');
+        let escape = if is_plain { "\\u00" } else { "\\" };
         let lowered = self.bytes.to_ascii_lowercase();
-        [quoted.to_ascii_lowercase().as_bytes(), escape].into_iter().any(|needle| {
+        [quoted.as_str(), escape].into_iter().any(|needle| {
             let finder = memmem::Finder::new(needle);
-            let mut from = 0;
-            while let Some(at) = finder.find(&lowered[from..]).map(|at| from + at) {
+            let mut end = 0;
+            while let Some(at) = finder.find(&lowered[end..]).map(|at| end + at) {
                 let start = memrchr(b'\n', &lowered[..at]).map_or(0, |end| end + 1);
-                from = memchr(b'\n', &lowered[at..]).map_or(lowered.len(), |end| at + end);
-                let keys = serde_json::from_slice::<Keys>(&self.bytes[start..from]);
-                if keys.is_ok_and(|keys| keys.keys().any(|key| key.eq_ignore_ascii_case(name))) {
+                end = memchr(b'\n', &lowered[at..]).map_or(lowered.len(), |end| at + end);
+                let mut line = serde_json::Deserializer::from_slice(&self.bytes[start..end]);
+                if line.deserialize_map(HasKey(name)).unwrap_or(false) {
                     return true;
                 }
             }
@@ -124,4 +125,26 @@ impl JsonLines {
     }
 }
 
-type Keys = HashMap<String, IgnoredAny>;
+/// Looks for a key in an object, in any ASCII letter case.
+struct HasKey<'a>(&'a str);
+
+impl<'de> Visitor<'de> for HasKey<'_> {
+    type Value = bool;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<bool, A::Error> {
+        let mut found = false;
+        while let Some((key, IgnoredAny)) = members.next_entry::<&RawValue, _>()? {
+            let key = key.get();
+            found |= if key.contains('\\') {
+                serde_json::from_str::<String>(key).is_ok_and(|it| it.eq_ignore_ascii_case(self.0))
+            } else {
+                key.trim_matches('"').eq_ignore_ascii_case(self.0)
+            };
+        }
+        Ok(found)
+    }
+}

@@ -1,28 +1,41 @@
-//! Record chunks, and type inference that never changes a value.
-#![allow(missing_docs)]
+//! Record chunks, and type inference that never changes a value. This crate does no I/O.
+//!
+//! A decoder notes each column's values in a [`Seen`], and a block's columns in a [`Shape`].
+//! Shapes merge, and resolve with the user's [`Overrides`] to [`Columns`]: for each column, the
+//! [`Kind`] in which all its values keep their meaning. [`Number`] and [`Moment`] say which text
+//! is a number or a time. Decoded records travel as [`Chunk`]s.
+//!
+//! ```
+//! use bucketline_schema::{Overrides, Seen, Shape};
+//!
+//! let column = |name: &str, cells: [&str; 2]| {
+//!     let mut seen = Seen::default();
+//!     cells.iter().for_each(|cell| seen.see_cell(cell));
+//!     (name.to_owned(), seen)
+//! };
+//! let shape = Shape::new([column("zip", ["10115", "00412"]), column("kg", ["2", "0.5"])], 100)?;
+//! assert_eq!(shape.resolve(&Overrides::default())?.to_text(), "zip: string\nkg: float64\n");
+//! # Ok::<(), bucketline_core::Error>(())
+//! ```
+
 mod chunk;
+mod columns;
+mod kind;
+mod moment;
+mod number;
+mod overrides;
+mod scalars;
+mod seen;
+mod shape;
+mod spelling;
 
-use arrow_schema::{Field, Schema, SchemaRef};
-use bucketline_core::Result;
 pub use chunk::{Chunk, JSON_TEXT_KEY, JsonLines};
-
-#[derive(Clone, Debug, Default)]
-pub struct Shape {}
-impl Shape {
-    pub fn merge(&mut self, _other: Shape) -> Result<()> { Ok(()) }
-    pub fn resolve(&self, _: &Overrides) -> Result<Columns> { Ok(Columns {}) }
-}
-#[derive(Clone, Debug, Default)]
-pub struct Overrides {}
-impl Overrides {
-    pub fn set_type(&mut self, _: &str) -> Result<()> { Ok(()) }
-    pub fn from_schema_text(_: &str) -> Result<Self> { Ok(Self {}) }
-    pub fn is_empty(&self) -> bool { true }
-}
-#[derive(Clone, Debug, PartialEq)]
-pub struct Columns {}
-impl Columns {
-    pub fn arrow(&self) -> SchemaRef { Schema::empty().into() }
-    pub fn to_text(&self) -> String { String::new() }
-}
-pub fn type_name(field: &Field) -> String { field.data_type().to_string() }
+pub use columns::{Column, Columns};
+pub use kind::{Kind, UTC};
+pub use moment::Moment;
+pub use number::{MAX_DECIMAL_DIGITS, Number};
+pub use overrides::Overrides;
+pub use scalars::{Class, parse_bool};
+pub use seen::{MAX_OBJECT_KEYS, Seen};
+pub use shape::Shape;
+pub use spelling::type_name;

@@ -1,0 +1,91 @@
+//! JSON to JSON lines, without parsing values.
+
+use bucketline_core::{Error, Result};
+use bucketline_schema::JsonLines;
+use memchr::memchr2;
+
+use super::{JsonRecords, VALUE};
+use crate::{
+    block::Origin,
+    table::{Step, Stop, cell_to_json},
+    text::{Cursor, compact, quote},
+};
+
+/// A constant as an object member, and whether the current record has its key.
+struct Constant<'a> {
+    name: &'a str,
+    member: String,
+    is_present: bool,
+}
+
+pub(super) fn pass_through(records: &JsonRecords, origin: &Origin) -> Result<JsonLines> {
+    let source = &records.text.bytes;
+    let constants = origin.constants.iter().map(|(name, cell)| {
+        let value = cell.as_deref().map_or("null".into(), cell_to_json);
+        Constant { name, member: format!("{}:{value}", quote(name)), is_present: false }
+    });
+    let mut constants: Vec<_> = constants.collect();
+    // The output is `source[..shared]` for as long as that needs no change, and then `copy`.
+    let (mut shared, mut copy, mut rows) = (0, Vec::new(), 0);
+    let step = records.for_each(origin, |cursor| {
+        let start = cursor.at;
+        let record = check(cursor, &mut constants)?;
+        let is_one_line = memchr2(b'\n', b'\r', record.as_bytes()).is_none();
+        let is_clean =
+            is_one_line && record.starts_with('{') && constants.iter().all(|it| it.is_present);
+        if is_clean && copy.is_empty() && start == shared && cursor.rest().starts_with(b"\n") {
+            shared = cursor.at + 1;
+        } else {
+            if copy.is_empty() {
+                copy.reserve(source.len() + 1);
+                copy.extend_from_slice(&source[..shared]);
+            }
+            write_line(record, is_one_line, &constants, &mut copy);
+        }
+        rows += 1;
+        Ok(())
+    });
+    step.map_err(|stop| match stop {
+        Stop::Invalid(error) => *error,
+        Stop::Misfit => Error::data("a record cannot be passed through"),
+    })?;
+    let bytes = if copy.is_empty() { source.slice(..shared) } else { copy.into() };
+    Ok(JsonLines::from_checked(bytes, rows))
+}
+
+/// Checks one record, and notes which of the constants' keys it has.
+fn check<'a>(cursor: &mut Cursor<'a>, constants: &mut [Constant]) -> Step<&'a str> {
+    let (start, is_object) = (cursor.at, cursor.peek() == b'{');
+    constants.iter_mut().for_each(|it| it.is_present = !is_object && it.name == VALUE);
+    if constants.is_empty() || !is_object {
+        return cursor.skip(0);
+    }
+    let mut more = cursor.enter(b'}', 0)?;
+    while more {
+        let key = cursor.key()?;
+        constants.iter_mut().for_each(|it| it.is_present |= key == Some(it.name));
+        cursor.skip(1)?;
+        more = cursor.more(b'}')?;
+    }
+    Ok(cursor.since(start))
+}
+
+fn write_line(record: &str, is_one_line: bool, constants: &[Constant], out: &mut Vec<u8>) {
+    let is_object = record.starts_with('{');
+    if !is_object {
+        out.extend_from_slice(format!("{{\"{VALUE}\":").as_bytes());
+    }
+    if is_one_line {
+        out.extend_from_slice(record.as_bytes());
+    } else {
+        compact(record, |piece| out.extend_from_slice(piece));
+    }
+    out.truncate(out.len() - usize::from(is_object));
+    for constant in constants.iter().filter(|it| !it.is_present) {
+        if !out.trim_ascii_end().ends_with(b"{") {
+            out.push(b',');
+        }
+        out.extend_from_slice(constant.member.as_bytes());
+    }
+    out.extend_from_slice(b"}\n");
+}

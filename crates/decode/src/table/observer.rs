@@ -1,0 +1,92 @@
+use bucketline_schema::{Kind, MAX_OBJECT_KEYS, Seen};
+
+use super::{Column, Fields, Step, Stop};
+use crate::text::Cursor;
+
+/// Lists and objects deeper than this are JSON text: other readers of Parquet refuse deep schemas.
+const MAX_TYPED_DEPTH: usize = 24;
+
+/// Notes what values a column holds.
+#[derive(Default)]
+pub(crate) struct Observer {
+    seen: Seen,
+    item: Option<Box<Observer>>,
+    fields: Option<Box<Fields<Observer>>>,
+    /// Only JSON text can hold the values, so their parts no longer matter.
+    opaque: bool,
+}
+
+impl Observer {
+    pub fn finish(mut self) -> Seen {
+        if self.opaque {
+            return Seen::opaque();
+        }
+        if let Some(item) = self.item {
+            self.seen.merge(Seen::list(item.finish()));
+        }
+        if let Some(fields) = self.fields {
+            self.seen.merge(Seen::object(fields.finish().map(|(name, it)| (name, it.finish()))));
+        }
+        self.seen
+    }
+
+    #[inline(never)]
+    fn nested(&mut self, cursor: &mut Cursor, depth: usize) -> Step {
+        let start = cursor.at;
+        if !self.opaque && depth <= MAX_TYPED_DEPTH {
+            match self.parts(cursor, depth) {
+                Err(Stop::Misfit) => cursor.at = start,
+                step => return step,
+            }
+        }
+        (self.opaque, self.item, self.fields) = (true, None, None);
+        cursor.skip(depth).map(drop)
+    }
+
+    fn parts(&mut self, cursor: &mut Cursor, depth: usize) -> Step {
+        if cursor.peek() == b'{' {
+            let fields = self.fields.get_or_insert_with(|| Fields::new([], MAX_OBJECT_KEYS).into());
+            return fields.object::<false>(cursor, depth).map(|()| fields.end_rows(1));
+        }
+        let item = self.item.get_or_insert_default();
+        let mut more = cursor.enter(b']', depth)?;
+        while more {
+            item.json(cursor, depth + 1)?;
+            more = cursor.more(b']')?;
+        }
+        Ok(())
+    }
+}
+
+impl Column for Observer {
+    fn create() -> Option<Self> {
+        Some(Self::default())
+    }
+
+    #[inline(always)]
+    fn json(&mut self, cursor: &mut Cursor, depth: usize) -> Step {
+        match cursor.peek() {
+            b'"' => match cursor.string()? {
+                Some(text) => self.seen.see_string(text),
+                None => self.opaque = true,
+            },
+            b'{' | b'[' => self.nested(cursor, depth)?,
+            b't' | b'f' => cursor.bool().map(|_| self.seen.see_bool())?,
+            b'n' => cursor.null()?,
+            _ => self.seen.see_number(&cursor.number()?),
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn cell(&mut self, cell: &str) -> Step {
+        self.seen.see_cell(cell);
+        Ok(())
+    }
+
+    fn nulls(&mut self, _: usize) {}
+
+    fn asked(&self) -> Option<&Kind> {
+        None
+    }
+}

@@ -1,0 +1,173 @@
+use std::{
+    fmt,
+    io::{self, Read},
+    sync::Arc,
+};
+
+use bucketline_core::{Error, Position, Result};
+use bytes::BytesMut;
+use memchr::memchr_iter;
+
+use super::{RECORD_MARGIN, Text};
+use crate::block::Origin;
+
+/// How much of the start of an object may decide how it is read.
+const HEAD_SIZE: usize = 64 << 10;
+
+/// A reader, and the bytes that were read from it and not yet taken.
+pub(crate) struct Stream {
+    origin: Arc<Origin>,
+    /// `None` once it has ended.
+    reader: Option<Box<dyn Read + Send>>,
+    /// The first `filled` bytes are input. The rest is room for more.
+    buffer: BytesMut,
+    filled: usize,
+    /// Whether a second read could stall while whole records wait.
+    is_pipe: bool,
+    next_size: usize,
+    block_size: usize,
+    position: Position,
+    /// The byte that ends a line.
+    pub newline: u8,
+}
+
+impl Stream {
+    /// `size` is the expected number of bytes, or `None` for a pipe.
+    pub fn new(
+        origin: &Arc<Origin>,
+        reader: Box<dyn Read + Send>,
+        size: Option<u64>,
+        block_size: usize,
+    ) -> Self {
+        let block_size = block_size.max(1);
+        // One spare byte lets the first fill see the end of a small object.
+        let expected = size.map_or(HEAD_SIZE as u64, |size| size.saturating_add(1));
+        Self {
+            origin: origin.clone(),
+            reader: Some(reader),
+            buffer: BytesMut::new(),
+            filled: 0,
+            is_pipe: size.is_none(),
+            next_size: expected.min(block_size as u64) as usize,
+            block_size,
+            position: Position::default(),
+            newline: b'\n',
+        }
+    }
+
+    pub fn origin(&self) -> &Arc<Origin> {
+        &self.origin
+    }
+
+    /// The position of the first buffered byte.
+    pub fn position(&self) -> Position {
+        self.position
+    }
+
+    pub fn buffered(&self) -> &[u8] {
+        &self.buffer[..self.filled]
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.reader.is_none()
+    }
+
+    /// Reads until the buffer is full or the input ends. Reads a pipe only once.
+    pub fn fill(&mut self) -> Result<()> {
+        if self.filled == self.buffer.len() {
+            self.grow();
+        }
+        while let Some(reader) = &mut self.reader {
+            match reader.read(&mut self.buffer[self.filled..]) {
+                Ok(0) => self.reader = None,
+                Ok(count) => self.filled += count,
+                Err(error) => return Err(unreadable(&self.origin, &error)),
+            }
+            if self.is_pipe || self.filled == self.buffer.len() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn grow(&mut self) {
+        let largest = self.origin.limits.max_record_size.saturating_add(2 * RECORD_MARGIN);
+        let doubled = (2 * self.filled).min(largest.max(self.filled + RECORD_MARGIN));
+        let mut buffer = BytesMut::zeroed(self.next_size.max(doubled));
+        buffer[..self.filled].copy_from_slice(self.buffered());
+        self.buffer = buffer;
+        self.next_size = self.next_size.saturating_mul(4).min(self.block_size);
+    }
+
+    /// The next bytes: `enough` of them, or as many as there are, up to a fixed limit.
+    pub fn head(&mut self, enough: impl Fn(&[u8]) -> bool) -> Result<&[u8]> {
+        while !self.has_ended() && self.filled < HEAD_SIZE && !enough(self.buffered()) {
+            self.fill()?;
+        }
+        Ok(&self.buffer[..self.filled.min(HEAD_SIZE)])
+    }
+
+    /// Waits for more bytes only while those that have come match.
+    pub fn starts_with(&mut self, magic: &[u8]) -> Result<bool> {
+        let head = self.head(|head| head.len() >= magic.len() || !magic.starts_with(head))?;
+        Ok(head.starts_with(magic))
+    }
+
+    pub fn skip_bom(&mut self) -> Result<()> {
+        const BOM: &[u8] = "\u{feff}".as_bytes();
+        if self.position.offset == 0 && self.starts_with(BOM)? {
+            self.take(BOM.len());
+        }
+        Ok(())
+    }
+
+    /// The first `length` buffered bytes as a copy, which leaves them in place.
+    pub fn peek(&self, length: usize) -> Text {
+        self.text(self.buffer[..length].to_vec().into())
+    }
+
+    /// Takes the first `length` buffered bytes, without copying them.
+    pub fn take(&mut self, length: usize) -> Text {
+        let bytes = self.buffer.split_to(length).freeze();
+        let text = self.text(bytes);
+        self.filled -= length;
+        self.position.offset += length as u64;
+        self.position.lines += memchr_iter(self.newline, &text.bytes).count() as u64;
+        text
+    }
+
+    fn text(&self, bytes: bytes::Bytes) -> Text {
+        Text { bytes, lines_before: self.position.lines, newline: self.newline }
+    }
+
+    /// The error for the record at the start of the buffer.
+    pub fn invalid(&self, cause: impl fmt::Display) -> Error {
+        self.origin.invalid(format_args!("line {}: {cause}", self.position.lines + 1))
+    }
+
+    /// All bytes that were not taken.
+    pub fn into_reader(mut self) -> impl Read + Send {
+        self.buffer.truncate(self.filled);
+        let rest = self.reader.unwrap_or_else(|| Box::new(io::empty()));
+        io::Cursor::new(self.buffer).chain(rest)
+    }
+
+    /// Hands all bytes that were not taken to `write`.
+    pub fn drain(mut self, mut write: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+        loop {
+            write(self.buffered())?;
+            if self.has_ended() {
+                return Ok(());
+            }
+            self.filled = 0;
+            self.fill()?;
+        }
+    }
+}
+
+/// Faults of the input carry one of our errors. Any other comes from a codec.
+fn unreadable(origin: &Origin, error: &io::Error) -> Error {
+    Error::inside(error).unwrap_or_else(|| {
+        origin.invalid(format_args!("the compressed data is truncated or damaged: {error}"))
+    })
+}

@@ -1,0 +1,176 @@
+use std::sync::Arc;
+
+use arrow_array::{
+    ArrayRef, BinaryArray, Decimal128Array, DictionaryArray, Float32Array, Int32Array, Int64Array,
+    LargeListArray, RecordBatch, StringArray, StructArray, TimestampMillisecondArray,
+    types::Int32Type,
+};
+use arrow_schema::Schema;
+use bucketline_core::{Error, Position};
+use bucketline_schema::Kind;
+use parquet::{
+    arrow::ArrowWriter,
+    data_type::{Int96, Int96Type},
+    file::{properties::WriterProperties, writer::SerializedFileWriter},
+    schema::parser::parse_message_type,
+};
+
+use crate::{
+    codecs::gzip,
+    support::{Case, Probe, case, decode},
+};
+
+fn write(batch: &RecordBatch, group_rows: usize) -> Vec<u8> {
+    let properties = WriterProperties::builder()
+        .set_max_row_group_row_count(Some(group_rows))
+        .set_data_page_row_count_limit(1000)
+        .set_dictionary_enabled(false);
+    let mut writer =
+        ArrowWriter::try_new(Vec::new(), batch.schema(), Some(properties.build())).unwrap();
+    writer.write(batch).unwrap();
+    writer.into_inner().unwrap()
+}
+
+fn file(columns: Vec<(&str, ArrayRef)>) -> Vec<u8> {
+    write(&RecordBatch::try_from_iter(columns).unwrap(), 1000)
+}
+
+fn column(array: impl arrow_array::Array + 'static) -> Vec<u8> {
+    file(vec![("v", Arc::new(array))])
+}
+
+fn counting(rows: i64, group_rows: usize) -> Vec<u8> {
+    let numbers: ArrayRef = Arc::new(Int64Array::from_iter_values(0..rows));
+    let batch = RecordBatch::try_from_iter([("a", numbers.clone()), ("b", numbers)]);
+    write(&batch.unwrap(), group_rows)
+}
+
+#[test]
+fn types_are_kept_from_a_file_a_pipe_or_gzip() {
+    let price = Decimal128Array::from(vec![-4150]).with_precision_and_scale(9, 2).unwrap();
+    let bytes = file(vec![
+        ("n", Arc::new(Int32Array::from(vec![1]))),
+        ("price", Arc::new(price)),
+        ("at", Arc::new(TimestampMillisecondArray::from(vec![1]).with_timezone("UTC"))),
+        ("code", Arc::new(DictionaryArray::<Int32Type>::from_iter(["12"]))),
+        ("l", Arc::new(LargeListArray::from_iter_primitive::<Int32Type, _, _>([Some([Some(5)])]))),
+    ]);
+    for bytes in [gzip(&bytes), bytes] {
+        case("t.csv", bytes).constant("n", Some("9")).constant("y", Some("2025")).gives(
+            "n: int32; price: decimal(9,2); at: timestamp(ms); code: string; l: list<int32>; y: int64",
+            &[r#"[1,-41.50,<1970-01-01T00:00:00.001Z>,"12",[5],2025]"#],
+        );
+    }
+}
+
+#[test]
+fn the_json_mark_survives() {
+    let schema = Schema::new(vec![Kind::Json.field("v")]);
+    let batch = RecordBatch::try_new(schema.into(), vec![Arc::new(StringArray::from(vec!["{}"]))]);
+    case("t", write(&batch.unwrap(), 10)).and("j", "{\"v\":1}").gives("v: json", &["[{}]", "[1]"]);
+}
+
+#[test]
+fn int96_reaches_the_year_9999() {
+    let schema = parse_message_type("message m { required int96 v; }").unwrap();
+    let mut writer = SerializedFileWriter::new(Vec::new(), schema.into(), Arc::default()).unwrap();
+    let mut group = writer.next_row_group().unwrap();
+    let mut values = group.next_column().unwrap().unwrap();
+    let last_day = Int96::from(vec![0, 0, 5_373_484]);
+    values.typed::<Int96Type>().write_batch(&[last_day], None, None).unwrap();
+    values.close().unwrap();
+    group.close().unwrap();
+    case("t", writer.into_inner().unwrap()).gives("v: datetime", &["[<9999-12-31T00:00:00>]"]);
+}
+
+#[test]
+fn files_unite_by_name_and_widen() {
+    let small = column(Int32Array::from(vec![1]));
+    let with = |name, other: &[u8]| case("1", &small).and(name, other);
+    with("2", &column(Int64Array::from(vec![2]))).gives("v: int64", &["[1]", "[2]"]);
+    with("2", &column(Float32Array::from(vec![0.5]))).gives("v: float64", &["[1.0]", "[0.5]"]);
+    with("2", &column(StringArray::new_null(1))).gives("v: int32", &["[1]", "[null]"]);
+    with("2.csv", b"w,v\nx,2\n").gives("v: int64; w: string", &["[1,null]", "[2,\"x\"]"]);
+    case("1", column(Int64Array::from(vec![i64::MAX])))
+        .and("2", "{\"v\":0.5}")
+        .gives("v: decimal(38,1)", &["[9223372036854775807.0]", "[0.5]"]);
+    case("1", column(nested())).and("2", "{\"v\":{\"b\":true}}").gives(
+        "v: struct<a: int32, b: bool>",
+        &[r#"[{"a":1,"b":null}]"#, r#"[{"a":null,"b":true}]"#],
+    );
+}
+
+fn nested() -> StructArray {
+    StructArray::try_from(vec![("a", Arc::new(Int32Array::from(vec![1])) as ArrayRef)]).unwrap()
+}
+
+#[test]
+fn a_clash_is_an_error_that_a_type_settles() {
+    let numbers = case("1", column(Int64Array::from(vec![1])));
+    let cases = [
+        (column(StringArray::from(vec!["x"])), "string", ["[\"1\"]", "[\"x\"]"]),
+        (column(BinaryArray::from(vec![&b"x"[..]])), "string", ["[\"1\"]", "[\"x\"]"]),
+        (column(Float32Array::from(vec![0.5])), "float64", ["[1.0]", "[0.5]"]),
+        (column(nested()), "json", ["[1]", "[{\"a\":1}]"]),
+        (b"v\n007\n".to_vec(), "int64", ["[1]", "[7]"]),
+    ];
+    for (other, kind, rows) in cases {
+        let both = numbers.clone().and("2", other);
+        both.fails(&["column \"v\"", "int64", "--type"]);
+        both.typed(&format!("v={kind}")).gives(&format!("v: {kind}"), &rows);
+    }
+    case("t", column(Float32Array::from(vec![1.0, 1.5]))).typed("v=int64").fails(&[
+        "t: row 2",
+        "column \"v\"",
+        "1.5",
+    ]);
+}
+
+#[test]
+fn a_large_file_is_read_in_few_small_ranges() {
+    for group_rows in [5000, 100_000] {
+        let input = Arc::new(Probe::new(counting(100_000, group_rows)));
+        let case = Case::default().with(|it| it.block_size = 16 << 10);
+        let blocks = case.split("t.parquet", input.clone(), Position::default()).unwrap();
+        let rows = decode(&blocks, &case.resolve(&blocks).unwrap()).unwrap().unwrap();
+        assert!(rows.into_iter().eq((0..100_000).map(|n| format!("[{n},{n}]"))));
+        let opened = input.opened.lock().unwrap();
+        assert!(opened.len() <= 16, "{opened:?}");
+        assert!(
+            opened.iter().all(|it| it.as_ref().is_some_and(|it| it.end - it.start <= 256 << 10))
+        );
+    }
+}
+
+#[test]
+fn reading_resumes_at_any_row() {
+    let (case, bytes) = (Case::default().with(|it| it.block_size = 32), counting(50, 20));
+    let columns = crate::support::case("t", &bytes);
+    let columns = columns.resolve(&columns.blocks(None).unwrap()).unwrap();
+    for records in 0..=50 {
+        let from = Position { records, ..Position::default() };
+        let blocks = case.split("t", Arc::new(Probe::new(bytes.clone())), from).unwrap();
+        let rows = decode(&blocks, &columns).unwrap().unwrap();
+        assert!(rows.into_iter().eq((records..50).map(|n| format!("[{n},{n}]"))));
+        assert_eq!(blocks.last().map_or(50, |block| block.end().records), 50);
+    }
+}
+
+#[test]
+fn a_failed_range_is_not_bad_data() {
+    let fault = Error::denied("no access");
+    let input =
+        Probe { fault: Some((100_000, fault.clone())), ..Probe::new(counting(50_000, 50_000)) };
+    let case = Case::default().with(|it| it.block_size = 4096);
+    assert_eq!(case.split("t.parquet", Arc::new(input), Position::default()).unwrap_err(), fault);
+}
+
+#[test]
+fn damage_is_a_data_error() {
+    let bytes = counting(10, 10);
+    case("t", &bytes[..bytes.len() - 1]).fails(&["t: not a valid Parquet file", "truncated"]);
+    case("t.parquet", "a,b\n1,2\n").fails(&["t.parquet: not a valid Parquet file"]);
+    case("t", [&bytes[..5], &[0xff; 20], &bytes[25..]].concat()).fails(&["not a valid Parquet"]);
+    case("t", &bytes).with(|it| it.limits.max_columns = 1).fails(&["--max-columns"]);
+    case("t", column(nested())).with(|it| it.limits.max_depth = 1).fails(&["--max-depth"]);
+}

@@ -1,0 +1,167 @@
+use std::sync::Arc;
+
+use proptest::{
+    collection::vec,
+    prelude::*,
+    sample::select,
+    test_runner::{Config, RngSeed},
+};
+use serde_json::{Map, Value};
+
+use crate::support::{Case, case, decode, pass};
+
+fn config() -> Config {
+    Config {
+        cases: 200,
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..Config::default()
+    }
+}
+
+fn text(letters: &'static str, longest: usize) -> impl Strategy<Value = String> {
+    vec(select(letters.chars().collect::<Vec<_>>()), 0..=longest).prop_map(String::from_iter)
+}
+
+fn object(values: impl Strategy<Value = Value>) -> impl Strategy<Value = Value> {
+    let key =
+        select(vec!["a", "b", "", "q\"", "a_key_of_more_than_16_bytes"]).prop_map(String::from);
+    vec((key, values), 0..4).prop_map(|members| Map::from_iter(members).into())
+}
+
+fn records() -> impl Strategy<Value = Vec<Value>> {
+    let scalar = prop_oneof![
+        Just(Value::Null),
+        any::<bool>().prop_map(Value::from),
+        any::<i32>().prop_map(Value::from),
+        any::<i16>().prop_map(|n| Value::from(f64::from(n) / 8.0)),
+        text("ab\"\\\n\u{1}é😀{}[], 1", 20).prop_map(Value::from),
+    ];
+    let value = scalar.prop_recursive(3, 12, 3, |inner| {
+        prop_oneof![vec(inner.clone(), 0..3).prop_map(Value::from), object(inner)]
+    });
+    vec(object(value), 1..6)
+}
+
+/// Takes away what typed columns do not keep: whether a null was written, and `1` against `1.0`.
+fn meaning(value: Value) -> Value {
+    match value {
+        Value::Number(number) => number.as_f64().into(),
+        Value::Array(items) => items.into_iter().map(meaning).collect(),
+        Value::Object(members) => {
+            let members = members.into_iter().filter(|(_, value)| !value.is_null());
+            members.map(|(key, value)| (key, meaning(value))).collect()
+        }
+        other => other,
+    }
+}
+
+/// Checks that block size, pipe reads and resuming change nothing. Gives names and rows.
+fn read_every_way(case: Case, size: usize) -> (Vec<String>, Vec<String>) {
+    let whole = case.read(None).unwrap();
+    let case = case.with(|it| it.block_size = size);
+    assert_eq!(case.read(None).unwrap(), whole);
+    assert_eq!(case.read(Some(size)).unwrap(), whole);
+    let blocks = case.blocks(Some(1)).unwrap();
+    let columns = case.resolve(&blocks).unwrap();
+    let (name, bytes) = &case.objects[0];
+    for (done, block) in blocks.iter().enumerate() {
+        let rest = case.split(name, Arc::new(bytes.clone()), block.end()).unwrap();
+        assert_eq!(decode(&rest, &columns), decode(&blocks[done + 1..], &columns));
+        assert_eq!(rest.last().unwrap_or(block).end(), blocks[blocks.len() - 1].end());
+    }
+    (columns.as_slice().iter().map(|it| it.name.clone()).collect(), whole.1)
+}
+
+/// The digits and the power of ten of a number, without the zeros at either end.
+fn exact(number: &str) -> (bool, String, i32) {
+    let (digits, power) = number.split_once('e').unwrap_or((number, "0"));
+    let fraction = digits.split_once('.').map_or(0, |(_, fraction)| fraction.len());
+    let all = digits.replace(['-', '.'], "");
+    let kept = all.trim_end_matches('0');
+    let power = power.parse::<i32>().unwrap() + (all.len() - kept.len()) as i32 - fraction as i32;
+    (number.starts_with('-'), kept.trim_start_matches('0').into(), power)
+}
+
+fn number() -> impl Strategy<Value = String> {
+    let parts = (select(vec!["", "-"]), 1..10, text("0123456789", 21), text("0159", 18), -30..30);
+    prop_oneof![
+        any::<i64>().prop_map(|n| n.to_string()),
+        proptest::num::f64::NORMAL.prop_map(|n| format!("{n:e}")),
+        (parts, 0..3).prop_map(|((sign, first, whole, fraction, power), form)| match form {
+            0 => format!("{sign}{first}{whole}"),
+            1 => format!("{sign}{first}{whole}.{fraction}0"),
+            _ => format!("{sign}0.{fraction}{first}e{power}"),
+        }),
+    ]
+}
+
+proptest! {
+    #![proptest_config(config())]
+
+    #[test]
+    fn json_round_trips_however_it_is_cut(records in records(), layout in 0..5, size in 1..80_usize) {
+        let array = Value::from(records.clone());
+        let text = match layout {
+            0 => records.iter().map(|it| format!("{it}\n")).collect(),
+            1 => records.iter().map(|it| format!("{it:#}\n")).collect(),
+            2 => records.iter().map(Value::to_string).collect(),
+            3 => format!("{array}"),
+            _ => format!("{array:#}"),
+        };
+        let case = case("t", text);
+        let lines: String = records.iter().map(|it| format!("{it}\n")).collect();
+        prop_assert_eq!(pass(&case.blocks(Some(size)).unwrap()).unwrap(), lines);
+        let (names, rows) = read_every_way(case, size);
+        let rows = rows.iter().map(|row| {
+            names.iter().zip(serde_json::from_str::<Vec<Value>>(row).unwrap()).collect::<Value>()
+        });
+        prop_assert_eq!(meaning(rows.collect()), meaning(array));
+    }
+
+    #[test]
+    fn csv_round_trips_however_it_is_cut(
+        rows in vec(vec(proptest::option::of(text("ab\",\n\r é", 8)), 3), 1..8),
+        newline in select(vec!["\n", "\r\n"]),
+        size in 1..80_usize,
+    ) {
+        let field = |cell: &Option<String>| match cell {
+            None => String::new(),
+            Some(bare) if bare.starts_with('a') && !bare.contains([',', '\n', '\r']) => bare.clone(),
+            Some(text) => format!("\"{}\"", text.replace('"', "\"\"")),
+        };
+        let lines = rows.iter().map(|row| row.iter().map(field).collect::<Vec<_>>().join(","));
+        let text = format!("x,y,z{newline}{}", lines.collect::<Vec<_>>().join(newline));
+        let expected: Vec<_> = rows.into_iter().map(|row| Value::from(row).to_string()).collect();
+        prop_assert_eq!(read_every_way(case("t.csv", text), size).1, expected);
+    }
+
+    #[test]
+    fn numbers_keep_their_value(numbers in vec(number(), 1..4)) {
+        let (_, rows) = case("t.json", numbers.join("\n")).read(Some(1)).unwrap();
+        let found: Vec<_> = rows.iter().map(|row| exact(row.trim_matches(['[', ']']))).collect();
+        prop_assert_eq!(found, numbers.iter().map(|it| exact(it)).collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn a_damaged_record_is_valid_only_if_another_parser_agrees(
+        records in records(),
+        at in any::<proptest::sample::Index>(),
+        byte in select(b"\"\\{}[],:0-.eu \n\xff".to_vec()),
+    ) {
+        let mut bytes = Value::from_iter([("k", records)]).to_string().into_bytes();
+        let at = 1 + at.index(bytes.len() - 1);
+        bytes[at] = byte;
+        let values = serde_json::Deserializer::from_slice(&bytes).into_iter::<Value>();
+        let is_valid = values.collect::<Result<Vec<_>, _>>().is_ok();
+        let case = case("t.json", bytes);
+        prop_assert_eq!(case.read(Some(5)).is_ok(), is_valid);
+        prop_assert_eq!(case.blocks(None).and_then(|it| pass(&it)).is_ok(), is_valid);
+    }
+
+    #[test]
+    fn any_text_reads_as_csv_or_fails_alike_however_it_is_cut(text in text("a1\",;\n\r", 30)) {
+        let case = case("t.csv", text);
+        prop_assert_eq!(case.read(None), case.read(Some(1)));
+    }
+}
