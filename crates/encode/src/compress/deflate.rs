@@ -77,9 +77,9 @@ fn word(text: &[u8], at: usize) -> u64 {
     text[at..at + 8].try_into().map_or(0, u64::from_le_bytes)
 }
 
-/// Hashes the first six bytes of `word`.
+/// Hashes the first seven bytes of `word`.
 fn hash(word: u64) -> usize {
-    ((word << 16).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - HASH_BITS)) as usize
+    ((word << 8).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - HASH_BITS)) as usize
 }
 
 /// Turns `text[start..]` into tokens, and counts them. `table` holds positions modulo 2^16.
@@ -105,7 +105,6 @@ fn find_matches(
         tokens[count..count + 2]
             .copy_from_slice(&[Token::length(length), Token::distance(distance)]);
         table[hash(here >> 8)] = (at + 1) as u16;
-        table[hash(here >> 16)] = (at + 2) as u16;
         (at, count) = (at + length, count + 2);
     }
     for (token, &byte) in tokens[count..].iter_mut().zip(&text[at..]) {

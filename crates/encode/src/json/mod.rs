@@ -6,8 +6,6 @@ mod string;
 mod time;
 mod value;
 
-use std::ops::Range;
-
 use arrow_array::RecordBatch;
 use bucketline_core::Result;
 use bucketline_schema::{Chunk, JsonLines};
@@ -41,29 +39,38 @@ pub fn json_lines(batch: &RecordBatch) -> Result<JsonLines> {
 fn render(batch: &RecordBatch, mut emit: impl FnMut(Bytes) -> Result<()>) -> Result<()> {
     let rows = batch.num_rows();
     let object = Object::new(batch.schema_ref().fields(), batch.columns(), rows)?;
-    // The first lines tell how long a line is.
+    // Each round tells the next how long a line is.
     let (mut done, mut first) = (0, Vec::with_capacity(1024));
     while done < rows && first.len() < SLICE / 32 {
         write_line(&object, done, &mut first);
         done += 1;
     }
-    let line = first.len().div_ceil(done.max(1)).max(1);
-    emit(first.into())?;
-
-    let step = SLICE.div_ceil(line);
-    let lines = |range: Range<usize>| {
-        let mut text = Vec::with_capacity(range.len() * (line + line / 8));
-        range.for_each(|row| write_line(&object, row, &mut text));
-        Bytes::from(text)
-    };
-    if rows - done <= step {
-        return emit(lines(done..rows));
+    let mut line = first.len().div_ceil(done.max(1));
+    emit(fitted(first))?;
+    while done < rows {
+        let step = SLICE.div_ceil(line);
+        let end = rows.min(done + step * 4 * rayon::current_num_threads());
+        let slice = |start: usize| {
+            let range = start..end.min(start + step);
+            let mut text = Vec::with_capacity(range.len() * (line + line / 8));
+            range.for_each(|row| write_line(&object, row, &mut text));
+            fitted(text)
+        };
+        let texts: Vec<_> = match end - done <= step {
+            true => vec![slice(done)],
+            false => (done..end).into_par_iter().step_by(step).map(slice).collect(),
+        };
+        line = texts.iter().map(Bytes::len).sum::<usize>().div_ceil(end - done);
+        done = end;
+        texts.into_iter().try_for_each(&mut emit)?;
     }
-    let slices: Vec<_> = (done..rows).step_by(step).map(|at| at..rows.min(at + step)).collect();
-    slices.chunks(4 * rayon::current_num_threads()).try_for_each(|wave| {
-        let texts: Vec<_> = wave.par_iter().cloned().map(lines).collect();
-        texts.into_iter().try_for_each(&mut emit)
-    })
+    Ok(())
+}
+
+/// Gives back spare capacity, if there is so much that the length would misstate the memory.
+fn fitted(mut text: Vec<u8>) -> Bytes {
+    text.shrink_to(text.len() + text.len() / 4);
+    text.into()
 }
 
 fn write_line(object: &Object<'_>, row: usize, out: &mut Vec<u8>) {

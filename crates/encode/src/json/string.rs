@@ -13,10 +13,10 @@ pub(super) fn is_plain(text: &[u8]) -> bool {
     text.chunks(512).all(|part| !part.iter().fold(false, |found, &byte| found | is_special(byte)))
 }
 
-/// Appends `source[start..end]`. A short copy of fixed size is much faster than one of any size.
+/// Appends `source[start..end]`. Copying `WIDTH` bytes and dropping some is the faster way.
 #[inline(always)]
-pub(super) fn copy(source: &[u8], start: usize, end: usize, out: &mut Vec<u8>) {
-    match source[start..].first_chunk::<48>() {
+pub(super) fn copy<const WIDTH: usize>(source: &[u8], start: usize, end: usize, out: &mut Vec<u8>) {
+    match source[start..].first_chunk::<WIDTH>() {
         Some(wide) if end - start <= wide.len() => {
             let length = out.len() + end - start;
             out.extend_from_slice(wide);
@@ -31,7 +31,7 @@ pub(super) fn write(text: &[u8], out: &mut Vec<u8>) {
     out.push(b'"');
     let mut start = 0;
     while let Some(at) = find_special(text, start) {
-        copy(text, start, at, out);
+        copy::<32>(text, start, at, out);
         match text[at] {
             b'\n' => out.extend_from_slice(b"\\n"),
             b'\r' => out.extend_from_slice(b"\\r"),

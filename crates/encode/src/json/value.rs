@@ -3,9 +3,8 @@
 use std::{collections::BTreeMap, ops::Range};
 
 use arrow_array::{
-    Array, ArrayRef, GenericByteArray, GenericListArray, GenericListViewArray, MapArray,
+    Array, ArrayRef, GenericListArray, GenericListViewArray, GenericStringArray, MapArray,
     OffsetSizeTrait, UnionArray, cast::AsArray, downcast_dictionary_array, downcast_run_array,
-    types::GenericStringType,
 };
 use arrow_schema::{DataType, Field, Fields};
 use bucketline_core::{Error, Result};
@@ -13,40 +12,66 @@ use bucketline_schema::JSON_TEXT_KEY;
 
 use super::{scalar, string};
 
+/// Most keys are at most this long, with their punctuation.
+const KEY_WIDTH: usize = 16;
+
 /// Writes the value at an index.
 pub(super) type Writer<'a> = Box<dyn Fn(usize, &mut Vec<u8>) + Sync + 'a>;
 
 /// Writes the rows of a batch or the values of a struct.
 pub(super) struct Object<'a> {
-    /// Every `"key":` with the comma before it.
-    keys: Vec<u8>,
-    /// The end of each member's key, and its value.
-    members: Vec<(usize, Writer<'a>)>,
+    /// All the text around the values, then padding.
+    frame: Vec<u8>,
+    /// Each value, and where in the frame it goes.
+    members: Vec<(usize, Member<'a>)>,
+}
+
+enum Member<'a> {
+    /// Strings without nulls or escapes, whose quotes are in the frame.
+    Bare {
+        offsets: &'a [i32],
+        bytes: &'a [u8],
+    },
+    Other(Writer<'a>),
 }
 
 impl<'a> Object<'a> {
     pub(super) fn new(fields: &Fields, columns: &'a [ArrayRef], rows: usize) -> Result<Self> {
-        let (mut keys, mut members) = (Vec::new(), Vec::with_capacity(fields.len()));
+        let (mut frame, mut members) = (vec![b'{'], Vec::with_capacity(fields.len()));
         for (field, column) in fields.iter().zip(columns) {
             if !members.is_empty() {
-                keys.push(b',');
+                frame.push(b',');
             }
-            string::write(field.name().as_bytes(), &mut keys);
-            keys.push(b':');
-            members.push((keys.len(), Context::new(field, rows).writer(column)?));
+            string::write(field.name().as_bytes(), &mut frame);
+            frame.push(b':');
+            let context = Context::new(field, rows);
+            match column.as_string_opt().filter(|a| a.null_count() == 0 && context.is_plain(a)) {
+                Some(array) => {
+                    let (offsets, bytes) = (array.value_offsets(), array.value_data());
+                    members.push((frame.len() + 1, Member::Bare { offsets, bytes }));
+                    frame.extend_from_slice(b"\"\"");
+                }
+                None => members.push((frame.len(), Member::Other(context.writer(column)?))),
+            }
         }
-        Ok(Self { keys, members })
+        frame.push(b'}');
+        frame.extend([0; KEY_WIDTH]);
+        Ok(Self { frame, members })
     }
 
     pub(super) fn write(&self, index: usize, out: &mut Vec<u8>) {
-        out.push(b'{');
         let mut start = 0;
-        for (end, value) in &self.members {
-            string::copy(&self.keys, start, *end, out);
-            value(index, out);
+        for (end, member) in &self.members {
+            string::copy::<KEY_WIDTH>(&self.frame, start, *end, out);
+            match member {
+                Member::Bare { offsets, bytes } => {
+                    string::copy::<32>(bytes, offsets[index] as _, offsets[index + 1] as _, out);
+                }
+                Member::Other(write) => write(index, out),
+            }
             start = *end;
         }
-        out.push(b'}');
+        string::copy::<KEY_WIDTH>(&self.frame, start, self.frame.len() - KEY_WIDTH, out);
     }
 }
 
@@ -110,20 +135,23 @@ impl Context {
         })
     }
 
-    fn strings<'a, O: OffsetSizeTrait>(
-        self,
-        array: &'a GenericByteArray<GenericStringType<O>>,
-    ) -> Writer<'a> {
-        let (offsets, bytes) = (array.value_offsets(), array.value_data());
-        let at = move |index: usize| offsets[index].as_usize();
+    /// Whether all of `array` is known to need nothing but quotes.
+    fn is_plain<O: OffsetSizeTrait>(self, array: &GenericStringArray<O>) -> bool {
+        let [start, end] = [0, array.len()].map(|index| array.value_offsets()[index].as_usize());
         // A far longer array is shared with other batches, each of which would scan all of it.
         let is_own = array.len() / 64 <= self.rows;
-        if self.holds_json || !is_own || !string::is_plain(&bytes[at(0)..at(array.len())]) {
+        !self.holds_json && is_own && string::is_plain(&array.value_data()[start..end])
+    }
+
+    fn strings<'a, O: OffsetSizeTrait>(self, array: &'a GenericStringArray<O>) -> Writer<'a> {
+        let (offsets, bytes) = (array.value_offsets(), array.value_data());
+        let at = move |index: usize| offsets[index].as_usize();
+        if !self.is_plain(array) {
             return self.text(array, |index| array.value(index));
         }
         nullable(array, move |index, out| {
             out.push(b'"');
-            string::copy(bytes, at(index), at(index + 1), out);
+            string::copy::<32>(bytes, at(index), at(index + 1), out);
             out.push(b'"');
         })
     }

@@ -10,7 +10,8 @@ use parquet::{
     errors::Result,
     file::{
         metadata::ColumnChunkMetaData,
-        properties::{EnabledStatistics, WriterProperties, WriterPropertiesBuilder},
+        properties::{WriterProperties, WriterPropertiesBuilder},
+        statistics::Statistics,
     },
     schema::types::SchemaDescriptor,
 };
@@ -41,8 +42,7 @@ pub(super) fn suited(
 ) -> Result<RowGroup> {
     let sample = first_rows(batches);
     let attempt = |settings: WriterPropertiesBuilder| -> Result<Vec<_>> {
-        let settings = settings.set_statistics_enabled(EnabledStatistics::None).build();
-        let mut group = RowGroup::new(schema, layout, settings)?;
+        let mut group = RowGroup::new(schema, layout, settings.build())?;
         group.write(&sample)?;
         Ok(group.close()?.iter().map(|chunk| chunk.close().metadata.clone()).collect())
     };
@@ -112,9 +112,11 @@ impl Trial {
 
     fn dictionary_pays(&self) -> bool {
         let distinct = self.indexed.uncompressed_size() - self.index_bytes();
+        let nulls = self.direct.statistics().and_then(Statistics::null_count_opt).unwrap_or(0);
+        let values = self.direct.num_values() - nulls as i64;
         let all = match self.direct.column_type() {
-            Type::INT32 => 4 * self.direct.num_values(),
-            Type::INT64 => 8 * self.direct.num_values(),
+            Type::INT32 => 4 * values,
+            Type::INT64 => 8 * values,
             _ => self.direct.uncompressed_size(),
         };
         // A few repeats in the sample mean many in a row group, which is far longer.

@@ -117,6 +117,14 @@ fn each_column_gets_the_encoding_that_suits_it() {
 }
 
 #[test]
+fn nulls_are_not_taken_for_repeats() {
+    let mut random = fastrand::Rng::with_seed(7);
+    let sparse: Int64Array = (0..70_000).map(|_| random.bool().then(|| random.i64(..))).collect();
+    let (_, metadata) = round_trip(&column(sparse));
+    assert_eq!(metadata.row_group(0).column(0).dictionary_page_offset(), None);
+}
+
+#[test]
 fn one_large_batch_is_cut_into_row_groups() {
     let (_, metadata) = round_trip(&column(BooleanArray::from(vec![true; 1_000_001])));
     let rows: Vec<_> = metadata.row_groups().iter().map(|group| group.num_rows()).collect();
