@@ -1,1 +1,0 @@
-//! Project tasks: tests, benchmarks and a test server.

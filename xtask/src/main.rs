@@ -1,0 +1,86 @@
+//! Project tasks, run as `cargo xtask TASK`.
+
+mod servers;
+mod tools;
+
+use std::ffi::OsStr;
+
+use anyhow::Result;
+use clap::Parser;
+
+use crate::{
+    servers::{Serve, TestServers},
+    tools::{Python, binary, cargo, run, target_dir},
+};
+
+/// Project tasks.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Runs the Rust and Python tests, starting the servers that they need.
+    Test {
+        /// Skips the Rust tests.
+        #[arg(long)]
+        python_only: bool,
+    },
+    /// Checks formatting, lints and Python types.
+    Lint,
+    /// Serves an in-memory Cloud Storage on loopback.
+    Gcs(Serve),
+    /// Times Bucketline beside DuckDB, Polars and chDB.
+    Bench(Bench),
+}
+
+#[derive(clap::Args)]
+struct Bench {
+    /// Runs only the cases whose name contains this.
+    #[arg(default_value = "", hide_default_value = true)]
+    filter: String,
+    /// The rows of an input. The memory case has ten times as many.
+    #[arg(long, default_value_t = 2_000_000, value_parser = clap::value_parser!(u32).range(1..))]
+    rows: u32,
+    /// How often each tool runs. The best time counts.
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+    runs: u32,
+}
+
+fn main() -> Result<()> {
+    match Task::parse() {
+        Task::Test { python_only } => test(python_only),
+        Task::Lint => lint(),
+        Task::Gcs(options) => servers::serve(&options),
+        Task::Bench(options) => bench(&options),
+    }
+}
+
+fn test(python_only: bool) -> Result<()> {
+    // With `--tests`, the binary gets the features that `cargo test` resolves, so both share a build.
+    run(&mut cargo("build --workspace --bins --tests"))?;
+    if !python_only {
+        run(&mut cargo("test --workspace"))?;
+    }
+    let python = Python::with("requirements.txt")?;
+    let servers = TestServers::start();
+    run(python
+        .command("-m pytest -q -p no:cacheprovider tests/python")
+        .env("BUCKETLINE_BIN", binary("debug")?)
+        .envs(servers.environment()))
+}
+
+fn lint() -> Result<()> {
+    run(&mut cargo("fmt --all --check"))?;
+    run(&mut cargo("clippy --workspace --all-targets -- -D warnings"))?;
+    let python = Python::with("requirements.txt")?;
+    run(&mut python.command("-m ruff check ."))?;
+    run(&mut python.command("-m mypy --config-file xtask/mypy.ini xtask/bench"))
+}
+
+fn bench(options: &Bench) -> Result<()> {
+    run(&mut cargo("build --release --package bucketline-cli"))?;
+    let Bench { filter, rows, runs } = options;
+    run(Python::with("requirements-bench.txt")?
+        .command(&format!("xtask/bench/main.py --rows {rows} --runs {runs}"))
+        .arg(format!("--filter={filter}"))
+        .args([OsStr::new("--binary"), binary("release")?.as_ref()])
+        .args([OsStr::new("--folder"), target_dir()?.join("bench").as_ref()]))
+}
