@@ -2,19 +2,21 @@ use std::sync::Arc;
 
 use bucketline_core::{Error, Location, Result};
 
-use crate::{Connection, LocalStore, Place, local};
+use crate::{Connection, LocalStore, Place, gcs::Buckets, local};
 
 /// Opens locations. Its clones, and all buckets that they open, share one pool of connections
 /// and one token.
 #[derive(Clone, Debug)]
-pub struct Connector {}
+pub struct Connector {
+    buckets: Arc<Buckets>,
+}
 
 impl Connector {
     /// Checks the settings. Files, credentials and the network are left alone until a bucket is
     /// opened.
     pub fn new(connection: Connection) -> Result<Self> {
         connection.validate()?;
-        Ok(Self {})
+        Ok(Self { buckets: Buckets::new(connection)?.into() })
     }
 
     /// The store that holds `location`, and its name there. This sends no request.
@@ -23,25 +25,26 @@ impl Connector {
             Location::Local(path) => {
                 Ok(Place { store: Arc::new(LocalStore), name: local::name_of(path)? })
             }
-            Location::Gcs { .. } => Err(Error::config(format!(
-                "{location}: this build has no GCS support; enable the cargo feature `gcs`"
-            ))),
+            Location::Gcs { bucket, name } => {
+                Ok(Place { store: self.buckets.open(bucket)?, name: name.clone() })
+            }
             Location::Stdio => Err(Error::config("- is not a file, a folder or a bucket")),
         }
     }
 
     /// The server that stands in for Google's, if any.
     pub fn endpoint_override(&self) -> Option<&str> {
-        None
+        self.buckets.endpoint()
     }
 
-    /// Who requests are sent as, in words.
+    /// Who requests are sent as, in words, and where the credentials were found. This sends no
+    /// request.
     pub fn identity(&self) -> Result<String> {
-        Ok("anonymous".into())
+        self.buckets.identity()
     }
 
     /// How many requests have been retried so far.
     pub fn retries(&self) -> u64 {
-        0
+        self.buckets.retries()
     }
 }

@@ -2,11 +2,15 @@
 
 mod connection;
 mod connector;
+#[cfg_attr(not(feature = "gcs"), path = "no_gcs.rs")]
+mod gcs;
 mod local;
 mod place;
 mod store;
 mod task;
 mod transfer;
+#[cfg(feature = "gcs")]
+mod transport;
 
 pub use connection::{CHUNK_UNIT, Connection, Credentials};
 pub use connector::Connector;

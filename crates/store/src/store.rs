@@ -139,7 +139,8 @@ pub(crate) enum Handle {
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Parked {
     pub bucket: String,
-    pub session: String,
+    /// `None` if an object with this write id had the name from the start.
+    pub session: Option<String>,
     /// The bytes past the last whole chunk, in base64.
     pub tail: String,
     pub write_id: Option<String>,

@@ -14,6 +14,7 @@ use tokio::task::JoinHandle;
 pub(crate) struct Task<T>(JoinHandle<Result<T>>);
 
 impl<T: Send + 'static> Task<T> {
+    #[cfg(feature = "gcs")]
     pub fn spawn(work: impl Future<Output = Result<T>> + Send + 'static) -> Self {
         Self(tokio::spawn(work))
     }

@@ -1,0 +1,47 @@
+//! The GCS side of a connector, set up when the first bucket is opened.
+
+use std::sync::{
+    Arc, OnceLock,
+    atomic::{AtomicU64, Ordering},
+};
+
+use bucketline_core::Result;
+
+use super::{Api, GcsStore, Route, route::process_env};
+use crate::{Connection, Store};
+
+#[derive(Debug)]
+pub(crate) struct Buckets {
+    connection: Connection,
+    route: Route,
+    retries: Arc<AtomicU64>,
+    api: OnceLock<Result<Arc<Api>>>,
+}
+
+impl Buckets {
+    pub fn new(connection: Connection) -> Result<Self> {
+        let route = Route::new(&connection, process_env)?;
+        Ok(Self { connection, route, retries: Arc::default(), api: OnceLock::new() })
+    }
+
+    pub fn open(&self, bucket: &str) -> Result<Arc<dyn Store>> {
+        Ok(Arc::new(GcsStore::new(self.api()?, bucket)?))
+    }
+
+    pub fn endpoint(&self) -> Option<&str> {
+        self.route.endpoint.as_deref()
+    }
+
+    pub fn identity(&self) -> Result<String> {
+        Ok(self.api()?.transport.identity())
+    }
+
+    pub fn retries(&self) -> u64 {
+        self.retries.load(Ordering::Relaxed)
+    }
+
+    fn api(&self) -> Result<Arc<Api>> {
+        let build = || Api::new(&self.connection, &self.route, self.retries.clone()).map(Arc::new);
+        self.api.get_or_init(build).clone()
+    }
+}

@@ -1,0 +1,167 @@
+//! Ending an upload, and telling our own earlier success from a conflict.
+
+use std::sync::Arc;
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use bucketline_core::{Crc32c, Error, ErrorKind, ObjectInfo, Result};
+use bytes::Bytes;
+use http::StatusCode;
+
+use super::{
+    bucket::{Bucket, CREATE},
+    resource::Resource,
+    session::{Session, Span},
+};
+use crate::{Condition, Staged, WRITE_ID_KEY, WriteOptions, store::Parked, transport::Reply};
+
+/// The object that a write is to leave behind.
+struct Intent<'a> {
+    bucket: &'a Arc<Bucket>,
+    name: &'a str,
+    size: u64,
+    crc32c: Crc32c,
+    condition: Condition,
+    write_id: Option<&'a String>,
+    unique_name: bool,
+}
+
+/// Writes through a session, even a few bytes: after a lost reply a session can be asked whether
+/// it finished, which needs no right to read.
+pub(super) async fn put(
+    bucket: &Arc<Bucket>,
+    name: &str,
+    bytes: Bytes,
+    condition: Condition,
+    options: &WriteOptions,
+) -> Result<ObjectInfo> {
+    let intent = Intent {
+        bucket,
+        name,
+        size: bytes.len() as u64,
+        crc32c: Crc32c::of(&bytes),
+        condition,
+        write_id: options.write_id.as_ref(),
+        unique_name: options.unique_name,
+    };
+    let span = Span { start: 0, pieces: vec![bytes] };
+    let mut retries = bucket.api.transport.retries();
+    loop {
+        let session = match Session::start(bucket, name, condition, options).await {
+            Err(error) if error.kind() == ErrorKind::Conflict => {
+                return intent.settle(error, None).await;
+            }
+            session => session?,
+        };
+        match intent.finish(&session, &span).await {
+            Err(lost) if lost.kind() == ErrorKind::NotFound => {
+                retries.after(Error::unavailable(lost.to_string())).await?;
+            }
+            outcome => return outcome,
+        }
+    }
+}
+
+pub(super) async fn finalize(
+    bucket: &Arc<Bucket>,
+    staged: &Staged,
+    parked: &Parked,
+    condition: Condition,
+) -> Result<ObjectInfo> {
+    let intent = Intent {
+        bucket,
+        name: &staged.name,
+        size: staged.size,
+        crc32c: staged.crc32c,
+        condition,
+        write_id: parked.write_id.as_ref(),
+        unique_name: parked.unique_name,
+    };
+    let Some(path) = parked.session.clone() else {
+        return intent.settle(Error::conflict("it already exists"), None).await;
+    };
+    let tail = BASE64_STANDARD.decode(&parked.tail).ok();
+    let span = tail.and_then(|tail| {
+        Some(Span { start: staged.size.checked_sub(tail.len() as u64)?, pieces: vec![tail.into()] })
+    });
+    let span = span.ok_or_else(|| Error::corrupt("the record of the staged upload is damaged"))?;
+    intent.finish(&Session { bucket: bucket.clone(), path }, &span).await
+}
+
+/// The error for a reply that closed a session without an object.
+pub(super) fn closed(reply: &Reply) -> Error {
+    match reply.status.as_u16() {
+        404 | 410 | 499 => Error::not_found(format!(
+            "the upload has expired or was cancelled; write it again ({})",
+            reply.status.as_u16()
+        )),
+        _ => reply.refusal(CREATE),
+    }
+}
+
+impl Intent<'_> {
+    async fn finish(&self, session: &Session, span: &Span) -> Result<ObjectInfo> {
+        match session.send(span, Some(self.crc32c)).await? {
+            Some(reply) if reply.status.is_success() => self.confirm(&reply),
+            Some(reply) if reply.status == StatusCode::FORBIDDEN => Err(closed(&reply)),
+            Some(reply) => self.settle(closed(&reply), Some(session)).await,
+            None => Err(Error::corrupt("the server did not finish the upload")),
+        }
+    }
+
+    /// Checks the object that a session reports, since not every server checks it for us.
+    fn confirm(&self, reply: &Reply) -> Result<ObjectInfo> {
+        let object = reply.json::<Resource>(CREATE)?.info();
+        if !self.has_our_bytes(&object) {
+            return Err(Error::corrupt(format!(
+                "the stored object differs from the {} bytes with CRC32C {} that were sent",
+                self.size, self.crc32c
+            )));
+        }
+        Ok(ObjectInfo { crc32c: Some(self.crc32c), ..object })
+    }
+
+    fn has_our_bytes(&self, object: &ObjectInfo) -> bool {
+        object.size == self.size && object.crc32c.is_none_or(|stored| stored == self.crc32c)
+    }
+
+    /// Turns a `refusal` into success if this very write has landed before.
+    async fn settle(&self, refusal: Error, session: Option<&Session>) -> Result<ObjectInfo> {
+        let is_conflict = refusal.kind() == ErrorKind::Conflict;
+        match self.bucket.head(self.name).await {
+            Ok(Some(object)) => {
+                // Without an id, two writers of the same bytes must not both believe they won.
+                let is_ours = object.metadata.get(WRITE_ID_KEY) == self.write_id
+                    && (self.write_id.is_some() || refusal.kind() == ErrorKind::NotFound)
+                    && Some(object.generation) != self.condition.generation()
+                    && self.has_our_bytes(&object);
+                is_ours.then_some(ObjectInfo { crc32c: Some(self.crc32c), ..object }).ok_or(refusal)
+            }
+            Ok(None) if is_conflict && self.condition == Condition::Absent => Err(refusal.context(
+                "no object has this name now, so a rule of the bucket may forbid the write",
+            )),
+            Ok(None) => Err(refusal),
+            Err(error) if error.kind() == ErrorKind::Denied => {
+                if let Some(session) = session
+                    && let reply = session.status().await?
+                    && reply.status.is_success()
+                {
+                    return self.confirm(&reply);
+                }
+                let is_ours =
+                    is_conflict && self.unique_name && self.condition == Condition::Absent;
+                is_ours.then(|| self.unseen()).ok_or(refusal)
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    /// All that is known of our object when we may not look at it.
+    fn unseen(&self) -> ObjectInfo {
+        ObjectInfo {
+            name: self.name.to_owned(),
+            size: self.size,
+            crc32c: Some(self.crc32c),
+            ..ObjectInfo::default()
+        }
+    }
+}
