@@ -3,7 +3,8 @@
 //! A [`Server`] listens on loopback and keeps everything in memory. Tests steer it through
 //! [`Control`], which it dereferences to: they place and inspect [`Object`]s, read the log of
 //! [`Request`]s, and inject a [`Fault`] wherever a [`Rule`] or a hook says. A [`Gate`] holds
-//! requests back, to be applied late.
+//! requests back, to be applied late. The same port serves Cloud Logging, Pub/Sub, and tokens for
+//! every kind of [`Credentials`].
 //!
 //! ```
 //! use std::io::{Read, Write};
@@ -24,9 +25,11 @@
 //! ```
 
 mod access;
+mod auth;
 mod clock;
 mod control;
 mod fault;
+mod feeds;
 mod gate;
 mod request;
 mod server;
@@ -34,6 +37,7 @@ mod state;
 mod storage;
 mod wire;
 
+pub use auth::credentials::Credentials;
 pub use control::{Attributes, Control};
 pub use fault::{Fault, Rule};
 pub use gate::Gate;

@@ -10,8 +10,10 @@ use jiff::Timestamp;
 use crate::{
     Object, Request,
     access::{self, Access},
+    auth::tokens::Tokens,
     clock::{Clock, later},
     fault::Faults,
+    feeds::{self, Change, logging::AuditLog, pubsub::PubSub},
     storage::{bucket::Bucket, conditions::Conditions, copy::Rewrite, resumable::Uploads},
     wire::{Outcome, Refusal},
 };
@@ -34,6 +36,12 @@ pub(crate) struct Settings {
     pub rewrite_step: Option<u64>,
 }
 
+impl Settings {
+    pub fn page_size(&self, wanted: usize) -> usize {
+        self.page_limit.map_or(wanted, |limit| limit.min(wanted))
+    }
+}
+
 /// All that the server knows. One lock guards it, so each request is atomic.
 #[derive(Default)]
 pub(crate) struct State {
@@ -41,11 +49,14 @@ pub(crate) struct State {
     pub settings: Settings,
     pub clock: Clock,
     pub access: Access,
+    pub tokens: Tokens,
     pub faults: Faults,
     pub log: Vec<Request>,
     pub buckets: BTreeMap<String, Bucket>,
     pub uploads: Uploads,
     pub rewrites: HashMap<String, Rewrite>,
+    pub audit_log: AuditLog,
+    pub pubsub: PubSub,
     last_writes: HashMap<(String, String), Timestamp>,
     ids: u64,
 }
@@ -120,8 +131,14 @@ impl State {
         let now = self.clock.now();
         let bucket = self.bucket_mut(&object.bucket)?;
         bucket.apply_defaults(&mut object);
-        bucket.remove(&object.name, None, now);
+        let replaced = bucket.remove(&object.name, None, now);
         bucket.insert(object.clone());
+        let overwrote = replaced.as_ref().map(|replaced| replaced.generation);
+        feeds::announce(self, &object, Change::Created { overwrote });
+        if let Some(replaced) = replaced {
+            let overwritten_by = Some(object.generation);
+            feeds::announce(self, &replaced, Change::Removed { overwritten_by });
+        }
         Ok(object)
     }
 
@@ -129,7 +146,8 @@ impl State {
     pub fn remove(&mut self, bucket: &str, name: &str, generation: Option<u64>) -> Outcome<()> {
         let now = self.clock.now();
         let removed = self.bucket_mut(bucket)?.remove(name, generation, now);
-        removed.ok_or_else(|| no_object(bucket, name))?;
+        let removed = removed.ok_or_else(|| no_object(bucket, name))?;
+        feeds::announce(self, &removed, Change::Removed { overwritten_by: None });
         Ok(())
     }
 
@@ -138,6 +156,7 @@ impl State {
         object.metageneration += 1;
         object.updated = self.clock.now();
         self.bucket_mut(&object.bucket)?.insert(object.clone());
+        feeds::announce(self, &object, Change::Updated);
         Ok(object)
     }
 }

@@ -1,7 +1,9 @@
 //! What tests call. These methods bypass permissions, faults, throttling and the request log.
 
+mod auth;
 mod behavior;
 mod faults;
+mod feeds;
 mod objects;
 
 use std::{

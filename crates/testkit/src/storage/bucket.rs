@@ -37,6 +37,7 @@ impl Bucket {
     }
 
     /// Versioning keeps the live generation as a noncurrent one, unless it is named by number.
+    /// The result has a `deleted` time only if it was kept.
     pub fn remove(
         &mut self,
         name: &str,
@@ -49,7 +50,7 @@ impl Bucket {
             versions[index].deleted = Some(now);
             return Some(versions[index].clone());
         }
-        let removed = versions.remove(index);
+        let removed = Object { deleted: None, ..versions.remove(index) };
         if versions.is_empty() {
             self.objects.remove(name);
         }

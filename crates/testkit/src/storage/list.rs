@@ -1,6 +1,5 @@
 use std::ops::Bound;
 
-use base64::prelude::*;
 use globset::{GlobBuilder, GlobMatcher};
 use serde::{Deserialize, Serialize};
 
@@ -8,7 +7,7 @@ use super::{bucket::Bucket, resource::Resource};
 use crate::{
     Object, access,
     state::State,
-    wire::{Call, Outcome, Refusal, Reply},
+    wire::{Call, Outcome, Refusal, Reply, page_token},
 };
 
 const MAX_PAGE: usize = 1000;
@@ -34,17 +33,8 @@ struct Cursor {
     after_empty_page: bool,
 }
 
-impl Cursor {
-    fn encode(from: &str, after_empty_page: bool) -> Outcome<String> {
-        let cursor = Self { from: from.to_owned(), after_empty_page };
-        Ok(BASE64_STANDARD.encode(serde_json::to_vec(&cursor)?))
-    }
-
-    fn decode(token: &str) -> Outcome<Self> {
-        let cursor =
-            BASE64_STANDARD.decode(token).ok().and_then(|j| serde_json::from_slice(&j).ok());
-        cursor.ok_or_else(|| Refusal::invalid("Invalid page token."))
-    }
+fn token(from: &str, after_empty_page: bool) -> Outcome<String> {
+    page_token::encode(&Cursor { from: from.to_owned(), after_empty_page })
 }
 
 struct Query {
@@ -71,14 +61,15 @@ pub(crate) fn list(state: &State, call: &Call) -> Outcome {
         glob: given("matchGlob").map(|glob| compile(&glob, given("delimiter"))).transpose()?,
         versions: given("versions").is_some_and(|flag| flag.eq_ignore_ascii_case("true")),
     };
-    let cursor = given("pageToken").map(|t| Cursor::decode(&t)).transpose()?.unwrap_or_default();
+    let cursor: Cursor =
+        given("pageToken").map(|t| page_token::decode(&t)).transpose()?.unwrap_or_default();
     let from = cursor.from.max(given("startOffset").unwrap_or_default()).max(call.name.clone());
-    let limits = [call.param("maxResults")?.filter(|n| *n > 0), state.settings.page_limit];
-    let limit = limits.into_iter().flatten().fold(MAX_PAGE, usize::min);
+    let wanted = call.param("maxResults")?.filter(|count| *count > 0).unwrap_or(MAX_PAGE);
+    let limit = state.settings.page_size(MAX_PAGE.min(wanted));
 
     let mut page = Page { kind: "storage#objects", ..Page::default() };
     if state.settings.empty_pages && !cursor.after_empty_page {
-        page.next_page_token = Some(Cursor::encode(&from, true)?);
+        page.next_page_token = Some(token(&from, true)?);
         return Ok(Reply::json(&page));
     }
     let mut entries = query.entries(bucket, &from);
@@ -91,8 +82,7 @@ pub(crate) fn list(state: &State, call: &Call) -> Outcome {
             })),
         }
     }
-    page.next_page_token =
-        entries.next().map(|(name, _)| Cursor::encode(name, false)).transpose()?;
+    page.next_page_token = entries.next().map(|(name, _)| token(name, false)).transpose()?;
     Ok(Reply::json(&page))
 }
 

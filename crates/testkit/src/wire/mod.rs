@@ -3,6 +3,7 @@
 mod call;
 mod connection;
 mod exchange;
+pub(crate) mod page_token;
 mod reply;
 mod route;
 mod transfer;

@@ -3,7 +3,7 @@
 use percent_encoding::percent_decode_str;
 
 use super::{Call, Outcome, Refusal};
-use crate::{Kind, Request, state::State, storage};
+use crate::{Kind, Request, auth, feeds, state::State, storage};
 
 /// Fills in the operation, and the bucket and name as far as the URL gives them.
 pub(super) fn classify(call: &mut Call) {
@@ -28,6 +28,17 @@ pub(super) fn classify(call: &mut Call) {
             json_api(request, rest)
         }
         (_, ["storage" | "upload" | "download" | "batch", ..]) => Kind::Unsupported,
+        ("POST", ["token"]) => Kind::Token,
+        ("POST", ["v1", "token"]) => Kind::ExchangeToken,
+        ("POST", ["v2", "entries:list"]) => Kind::ListLogEntries,
+        ("POST", ["v1", "projects", project, collection, last]) => {
+            custom_method(request, project, collection, last)
+        }
+        ("GET", [""]) => Kind::Metadata,
+        ("GET", ["computeMetadata", "v1", entry @ ..]) => {
+            request.name = entry.join("/");
+            Kind::Metadata
+        }
         (_, [bucket, name @ ..]) if !name.is_empty() => {
             call.xml = true;
             request.bucket = bucket.to_string();
@@ -36,6 +47,22 @@ pub(super) fn classify(call: &mut Call) {
         }
         _ => Kind::Unsupported,
     };
+}
+
+/// A call of the form `projects/P/collection/id:method`.
+fn custom_method(request: &mut Request, project: &str, collection: &str, last: &str) -> Kind {
+    let (id, method) = last.rsplit_once(':').unwrap_or_default();
+    request.name = format!("projects/{project}/{collection}/{id}");
+    match (collection, method) {
+        ("subscriptions", "pull") => Kind::Pull,
+        ("subscriptions", "acknowledge") => Kind::Acknowledge,
+        ("subscriptions", "modifyAckDeadline") => Kind::ModifyAckDeadline,
+        ("serviceAccounts", "generateAccessToken") => {
+            request.name = id.to_owned();
+            Kind::Impersonate
+        }
+        _ => Kind::Unsupported,
+    }
 }
 
 fn json_api(request: &mut Request, path: &[&str]) -> Kind {
@@ -96,6 +123,7 @@ fn xml_api(request: &Request) -> Kind {
 
 /// Applies a request to the state.
 pub(crate) fn dispatch(state: &mut State, call: &Call) -> Outcome {
+    auth::tokens::authenticate(state, call)?;
     match call.kind {
         Kind::CreateBucket => storage::bucket::insert(state, call),
         Kind::GetBucket => storage::bucket::get(state, call),
@@ -113,7 +141,13 @@ pub(crate) fn dispatch(state: &mut State, call: &Call) -> Outcome {
         Kind::Rewrite => storage::copy::rewrite(state, call),
         Kind::Move => storage::copy::move_to(state, call),
         Kind::Batch => storage::batch::batch(state, call),
-        _ => {
+        Kind::Token | Kind::ExchangeToken => auth::endpoints::grant(state, call),
+        Kind::Impersonate => auth::endpoints::impersonate(state, call),
+        Kind::Metadata => auth::endpoints::metadata(state, call),
+        Kind::ListLogEntries => feeds::logging::list(state, call),
+        Kind::Pull => feeds::pubsub::pull(state, call),
+        Kind::Acknowledge | Kind::ModifyAckDeadline => feeds::pubsub::settle(state, call),
+        Kind::Unsupported => {
             let message = format!("This test server has no {} {}.", call.method, call.uri.path());
             Err(Refusal::new(501, "notImplemented", message))
         }
