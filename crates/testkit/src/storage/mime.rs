@@ -44,7 +44,7 @@ pub(super) fn after_first_line(mut message: Bytes) -> Outcome<(String, Part)> {
     for line in std::iter::repeat_with(next_line).take_while(|line| !line.is_empty()) {
         let (name, value) = line.split_once(':').ok_or_else(malformed)?;
         let name = HeaderName::try_from(name).map_err(|_| malformed())?;
-        let value = HeaderValue::try_from(value.trim()).map_err(|_| malformed())?;
+        let value = HeaderValue::from_bytes(value.trim().as_bytes()).map_err(|_| malformed())?;
         headers.try_append(name, value).map_err(|_| malformed())?;
     }
     Ok((first, Part { headers, body: message }))

@@ -147,7 +147,7 @@ impl Session {
         }
         check_span(&span, content.size, self.declared_size)?;
         content.append(new_bytes(call, &span, content.size));
-        let cut = matches!(call.fault, Some(Fault::ResetMidBody(_)));
+        let cut = matches!(call.fault, Some(Fault::KeepOnly(_) | Fault::ResetMidBody(_)));
         if span.total != Some(content.size) || cut {
             return Ok(incomplete(call, content.size));
         }
@@ -189,12 +189,12 @@ fn check_span(span: &Span, stored: u64, declared_size: Option<u64>) -> Outcome<(
 
 /// The part of a chunk to keep. Bytes at stored offsets are dropped without being compared.
 fn new_bytes(call: &Call, span: &Span, stored: u64) -> Bytes {
-    let received = match call.fault {
-        Some(Fault::KeepOnly(bytes) | Fault::ResetMidBody(bytes)) => bytes.min(call.body_size),
-        _ => call.body_size,
+    let whole_blocks = |bytes: u64| (span.start + bytes.min(call.body_size)) / BLOCK * BLOCK;
+    let end = match call.fault {
+        Some(Fault::KeepOnly(bytes) | Fault::ResetMidBody(bytes)) => whole_blocks(bytes),
+        _ if span.is_last() => span.start + call.body_size,
+        _ => whole_blocks(call.body_size),
     };
-    let end = span.start + received;
-    let end = if span.total == Some(end) { end } else { end / BLOCK * BLOCK };
     if end <= stored {
         return Bytes::new();
     }

@@ -35,7 +35,7 @@ impl Reply {
 
     /// Adds a header, unless HTTP cannot carry it. Non-ASCII values go out as raw UTF-8.
     pub fn header(mut self, name: &str, value: impl ToString) -> Self {
-        let value = HeaderValue::try_from(value.to_string());
+        let value = HeaderValue::from_bytes(value.to_string().as_bytes());
         if let (Ok(name), Ok(value)) = (HeaderName::try_from(name), value) {
             self.headers.append(name, value);
         }
