@@ -1,0 +1,90 @@
+//! How a sink divides its part of the process's memory.
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicUsize, Ordering::Relaxed},
+};
+
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+pub(crate) struct Budget {
+    /// Chunks on their way to an encoder.
+    pub queue: Gate,
+    /// The last objects of resources, while they are finished.
+    pub closing: Gate,
+    /// Full objects, while they are finished. They cannot share `closing`, whose passes may wait
+    /// in a queue behind them.
+    pub rolling: Gate,
+    /// The most that open encoders may buffer.
+    pub encoders: usize,
+    /// What they buffer now.
+    pub buffered: Arc<AtomicUsize>,
+    /// The most that staged uploads may hold before they go to disk.
+    pub shelf: usize,
+}
+
+impl Budget {
+    pub fn new(memory: u64) -> Self {
+        let memory = usize::try_from(memory).unwrap_or(usize::MAX);
+        Self {
+            queue: Gate::new((memory / 32).min(16 << 20), 2),
+            closing: Gate::new((memory / 8).min(64 << 20), 4),
+            rolling: Gate::new((memory / 16).min(32 << 20), 2),
+            encoders: memory / 4,
+            buffered: Arc::default(),
+            shelf: memory / 32,
+        }
+    }
+}
+
+/// Admits work by its bytes.
+pub(crate) struct Gate {
+    permits: Arc<Semaphore>,
+    least: usize,
+    most: usize,
+}
+
+/// A place inside a [`Gate`], held until it is dropped.
+pub(crate) type Pass = OwnedSemaphorePermit;
+
+impl Gate {
+    /// However small the work, no more than this is inside. Each piece may hold a thread or a file.
+    const CROWD: usize = 64;
+
+    /// However large the work, `few` pieces fit, so that one can start while another ends.
+    fn new(bytes: usize, few: usize) -> Self {
+        Self {
+            permits: Semaphore::new(bytes).into(),
+            least: bytes / Self::CROWD,
+            most: bytes / few,
+        }
+    }
+
+    pub async fn enter(&self, bytes: usize) -> Pass {
+        let cost = bytes.clamp(self.least, self.most) as u32;
+        self.permits.clone().acquire_many_owned(cost).await.expect("a gate is never closed")
+    }
+}
+
+/// One writer's part of [`Budget::buffered`].
+pub(crate) struct Meter {
+    own: AtomicUsize,
+    total: Arc<AtomicUsize>,
+    /// The estimated size of the writer's open object.
+    pub object_size: AtomicUsize,
+}
+
+impl Meter {
+    pub fn new(budget: &Budget) -> Self {
+        Self { own: 0.into(), total: budget.buffered.clone(), object_size: 0.into() }
+    }
+
+    pub fn get(&self) -> usize {
+        self.own.load(Relaxed)
+    }
+
+    pub fn set(&self, bytes: usize) {
+        self.total.fetch_add(bytes, Relaxed);
+        self.total.fetch_sub(self.own.swap(bytes, Relaxed), Relaxed);
+    }
+}

@@ -1,0 +1,38 @@
+//! When an object is full. No I/O.
+
+use bucketline_manifest::Closed;
+
+use crate::Settings;
+
+/// How far an object has been filled.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Fill {
+    pub rows: u64,
+    /// The memory that those rows took as chunks.
+    pub input: u64,
+    /// An estimate of the stored size.
+    pub size: u64,
+}
+
+impl Fill {
+    /// Why the object must be closed, if it must.
+    pub fn verdict(self, settings: &Settings) -> Option<Closed> {
+        if settings.roll_records.is_some_and(|limit| self.rows >= limit) {
+            return Some(Closed::Records);
+        }
+        settings.roll_size.is_some_and(|limit| self.size >= limit).then_some(Closed::Size)
+    }
+
+    /// How many of `rows` rows, which take `input` bytes, to add before looking again. Never zero.
+    pub fn room(self, settings: &Settings, rows: usize, input: usize) -> usize {
+        let by_count = settings.roll_records.map(|limit| limit.saturating_sub(self.rows));
+        let by_size = settings.roll_size.map(|limit| {
+            // Aim at half of what is left, since the rows so far only suggest the size of the next.
+            let aim = (limit.saturating_sub(self.size) / 2).max(limit / 50) as f64;
+            let stored_per_input = self.size.max(1) as f64 / self.input.max(1) as f64;
+            let stored_per_row = stored_per_input * input.max(1) as f64 / rows as f64;
+            ((aim / stored_per_row) as u64).min(self.rows.saturating_mul(4))
+        });
+        by_count.into_iter().chain(by_size).fold(rows as u64, u64::min).max(1) as usize
+    }
+}

@@ -1,0 +1,146 @@
+use bucketline_core::{Compression, Error, Result};
+use bucketline_encode::Encoding;
+use bucketline_layout::{Id, Partition, Variable};
+use bucketline_store::Place;
+use jiff::Timestamp;
+
+const MIN_MEMORY: u64 = 16 << 20;
+
+/// What a [`Sink`](crate::Sink) writes, and how. The default is one NDJSON object per resource.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// The format and its codec.
+    pub encoding: Encoding,
+    /// A template for the folders between a resource and its objects. Empty text means none.
+    /// The default is `dt={{.Date}}`, with `run_dt` for a resource that has a `dt` column.
+    pub partition: Option<String>,
+    /// The run's id. By default the sink makes one, which also lets an account that cannot read
+    /// tell its own retry from a conflict.
+    pub run: Option<Id>,
+    /// The time that templates and new ids show. The default is when the sink is made.
+    pub started: Option<Timestamp>,
+    /// The bytes that the whole process may use. The sink keeps its buffers to a part of that.
+    pub memory: u64,
+    /// Starts another object once one has about this many stored bytes.
+    pub roll_size: Option<u64>,
+    /// Starts another object once one has this many records.
+    pub roll_records: Option<u64>,
+    /// Sets `Content-Encoding: gzip` on gzipped text, so that GCS serves it decompressed.
+    pub content_encoding: bool,
+    /// How objects reach their names.
+    pub mode: Mode,
+}
+
+/// How objects reach their names.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Mode {
+    /// Uploads go to the bounded layout's names, and the commit finalizes them. This needs only
+    /// permission to create objects.
+    #[default]
+    Direct,
+    /// The destination is itself one new object, which takes all resources and has no manifest.
+    OneFile,
+    /// Objects are finalized under `_tmp/<job>/<epoch>/`, and the commit renames them. The
+    /// prepared write is small and holds no credential.
+    Staged {
+        /// The job that owns the staging folder.
+        job: Id,
+        /// Which of the job's successive owners this is.
+        epoch: u64,
+        /// What objects and manifests are called.
+        layout: Layout,
+    },
+}
+
+/// What objects and manifests are called.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layout {
+    /// After the run, which has one write.
+    Bounded,
+    /// After each of the run's writes.
+    Continuous,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            encoding: Encoding::default(),
+            partition: None,
+            run: None,
+            started: None,
+            memory: 512 << 20,
+            roll_size: None,
+            roll_records: None,
+            content_encoding: false,
+            mode: Mode::default(),
+        }
+    }
+}
+
+impl Settings {
+    /// The defaults for `place`: one file in the encoding that its extension names, if it has one.
+    pub fn for_place(place: &Place) -> Self {
+        match Encoding::from_name(&place.name) {
+            Some(encoding) => Self { encoding, mode: Mode::OneFile, ..Self::default() },
+            None => Self::default(),
+        }
+    }
+
+    /// Finds what is wrong with writing to `place` like this. It sends no request.
+    pub fn check(&self, place: &Place) -> Result<()> {
+        self.chosen_partition()?;
+        let gzipped_text =
+            self.encoding.format().is_json() && self.encoding.compression() == Compression::Gzip;
+        let faults = [
+            (self.memory < MIN_MEMORY, "--memory must be at least 16MiB"),
+            (self.roll_size == Some(0), "--roll-size must be more than zero"),
+            (self.roll_records == Some(0), "--roll-records must be more than zero"),
+            (
+                self.content_encoding && !gzipped_text,
+                "a Content-Encoding needs a text format and --compression gzip",
+            ),
+            (
+                self.content_encoding && place.store.bucket().is_none(),
+                "only objects in a bucket have a Content-Encoding",
+            ),
+            (
+                place.name.contains("#{datetime"),
+                "the destination cannot hold #{datetime:…}: put the date in --partition",
+            ),
+        ];
+        if let Some((_, fault)) = faults.into_iter().find(|&(found, _)| found) {
+            return Err(Error::config(fault));
+        }
+        match self.mode {
+            Mode::OneFile => self.check_one_file(place),
+            Mode::Direct | Mode::Staged { .. } => Ok(()),
+        }
+    }
+
+    fn check_one_file(&self, place: &Place) -> Result<()> {
+        let extension = self.encoding.extension();
+        let fault = if !place.name.to_ascii_lowercase().ends_with(&extension) {
+            format!("with this --to and --compression its name must end in {extension}")
+        } else if self.partition.as_ref().is_some_and(|text| !text.is_empty()) {
+            "--partition needs a folder".into()
+        } else if self.roll_size.or(self.roll_records).is_some() {
+            "--roll-size and --roll-records need a folder".into()
+        } else {
+            return Ok(());
+        };
+        Err(Error::config(format!("{} is one file, and {fault}", place.uri())))
+    }
+
+    pub(crate) fn chosen_partition(&self) -> Result<Option<Partition>> {
+        let parse = |text| {
+            let partition = Partition::parse(text)?;
+            partition.template().allow(&[Variable::Time, Variable::Resource, Variable::Run])?;
+            Ok(partition)
+        };
+        self.partition
+            .as_deref()
+            .map(parse)
+            .transpose()
+            .map_err(|e: Error| e.context("--partition"))
+    }
+}

@@ -1,0 +1,215 @@
+use std::{
+    collections::BTreeMap,
+    fmt,
+    sync::{Arc, atomic::Ordering::Relaxed},
+};
+
+use arrow_array::RecordBatch;
+use arrow_schema::{Schema, SchemaRef};
+use bucketline_core::{Error, ErrorKind, Result};
+use bucketline_layout::{Id, check_resource};
+use bucketline_manifest::Manifest;
+use bucketline_schema::Chunk;
+use bucketline_store::Place;
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::{
+    Prepared, Settings, Written,
+    pending::discard_all,
+    plan::Plan,
+    resource::Resource,
+    rows,
+    shared::{Shared, warn_if_left},
+    task::blocking,
+    writers::Writers,
+};
+
+/// One write: any number of resources, which become visible together. It needs a Tokio runtime.
+///
+/// After any error the write cannot be committed, and later calls return that same error.
+/// Dropping a sink cancels its uploads in the background; [`abort`](Self::abort) waits for that.
+pub struct Sink {
+    shared: Arc<Shared>,
+    resources: BTreeMap<String, Resource>,
+    writers: Writers,
+}
+
+impl Sink {
+    /// Checks `settings` and begins a write to `place`. It sends no request.
+    pub fn new(place: Place, settings: Settings) -> Result<Self> {
+        let random = getrandom::u64()
+            .map_err(|error| Error::unavailable(format!("cannot make a random id: {error}")))?;
+        let shared = Arc::new(Shared::new(Plan::new(place, settings, Timestamp::now(), random)?));
+        Ok(Self { writers: Writers::new(shared.clone()), resources: BTreeMap::new(), shared })
+    }
+
+    /// The run's id.
+    pub fn run(&self) -> &Id {
+        &self.shared.plan.run
+    }
+
+    /// The encoded bytes that have been handed to uploads so far.
+    pub fn bytes_written(&self) -> u64 {
+        self.shared.bytes_written.load(Relaxed)
+    }
+
+    /// Tells the columns of `resource` before its first records, which is optional.
+    ///
+    /// Batches must then have these fields, and [`write_rows`](Self::write_rows) gives them to
+    /// Parquet. JSON records pass through as they are; for them, a `dt` column here names the
+    /// default partition `run_dt=` from the start.
+    pub fn declare(&mut self, resource: &str, schema: SchemaRef) -> Result<()> {
+        let shared = self.shared.clone();
+        let declared = self.resource(resource).and_then(|known| {
+            known.declare(resource, &schema, &shared.plan).map_err(|e| e.context(resource))
+        });
+        shared.settle(declared)
+    }
+
+    /// Adds records to `resource`, after those written before.
+    ///
+    /// It waits only while the sink's buffers are full, so a failure to encode or upload these
+    /// records is returned by a later call. `Drift` is about this very chunk: a batch has other
+    /// fields than those before it, or JSON records have a `dt` key that the first ones lacked.
+    pub async fn write(&mut self, resource: &str, chunk: impl Into<Chunk>) -> Result<()> {
+        let (shared, chunk) = (self.shared.clone(), chunk.into());
+        shared.unless_failed(self.accept(resource, chunk)).await
+    }
+
+    /// Adds values that serialize as JSON objects, as [`write`](Self::write) adds a chunk.
+    ///
+    /// For Parquet, the columns are those [declared](Self::declare), else the ones that hold the
+    /// first call's rows unchanged. A field or a value that they cannot hold is `Drift`.
+    pub async fn write_rows(&mut self, resource: &str, rows: &[impl Serialize]) -> Result<()> {
+        let (shared, lines) = (self.shared.clone(), rows::to_lines(rows));
+        let schema = self.resources.get(resource).and_then(|known| known.schema.clone());
+        let write = async {
+            let chunk = match lines {
+                Ok(lines)
+                    if lines.rows() > 0 && !shared.plan.settings.encoding.format().is_json() =>
+                {
+                    blocking(move || rows::to_batch(&lines, schema)).await.map(Chunk::Batch)
+                }
+                lines => lines.map(Chunk::Json),
+            };
+            self.accept(resource, chunk.map_err(|error| error.context(resource))?).await
+        };
+        shared.unless_failed(write).await
+    }
+
+    /// Says that `resource` has no more records, so that its buffers are freed. Its objects are
+    /// completed in the background, and stay invisible until the commit.
+    pub async fn close_resource(&mut self, resource: &str) -> Result<()> {
+        let shared = self.shared.clone();
+        let close = async {
+            let Some(known) = self.resources.get_mut(resource) else { return Ok(()) };
+            known.is_closed = true;
+            match &known.route {
+                Some(route) if !shared.plan.is_one_file() => self.writers.finish(route).await,
+                _ => Ok(()),
+            }
+        };
+        shared.unless_failed(close).await
+    }
+
+    /// Completes every object without making it visible. After an error nothing is left.
+    pub async fn prepare(mut self) -> Result<Prepared> {
+        let shared = self.shared.clone();
+        _ = shared.unless_failed(self.finish_writers()).await;
+        self.writers.join().await;
+        if let Err(error) = shared.check() {
+            warn_if_left(self.abort().await);
+            return Err(error);
+        }
+        let plan = &shared.plan;
+        let (entries, objects) = shared.take_complete();
+        let mut manifest = Manifest::new(&plan.place, &plan.run);
+        manifest.resources = entries;
+        manifest.write = Some(plan.write.clone());
+        manifest.created = Some(Timestamp::now());
+        let typed =
+            self.resources.iter().filter_map(|(name, r)| Some((name.clone(), r.columns()?)));
+        manifest.schemas = typed.collect();
+        Ok(Prepared::new(plan, manifest, objects))
+    }
+
+    /// Does [`prepare`](Self::prepare), then [`Prepared::commit`].
+    pub async fn commit(self) -> Result<Written> {
+        let place = self.shared.plan.place.clone();
+        self.prepare().await?.commit(&place).await
+    }
+
+    /// Cancels the write, and waits until its uploads are gone.
+    pub async fn abort(mut self) -> Result<()> {
+        self.writers.cancel();
+        self.writers.join().await;
+        discard_all(&*self.shared.plan.place.store, self.shared.take_complete().1).await
+    }
+
+    fn resource(&mut self, name: &str) -> Result<&mut Resource> {
+        check_resource(name)?;
+        match self.resources.entry(name.into()).or_default() {
+            Resource { is_closed: true, .. } => Err(Error::config(format!(
+                "the resource {name} was closed and takes no more records"
+            ))),
+            open => Ok(open),
+        }
+    }
+
+    async fn accept(&mut self, name: &str, chunk: Chunk) -> Result<()> {
+        if let Chunk::Batch(batch) = &chunk {
+            self.declare(name, batch.schema())?;
+        }
+        let (shared, known) = (self.shared.clone(), self.resource(name)?);
+        if chunk.rows() == 0 {
+            return Ok(());
+        }
+        let route = if let Chunk::Json(_) = chunk {
+            let (mut copy, name, chunk) = (known.clone(), name.to_owned(), chunk.clone());
+            let admit = move || copy.admit(&name, &chunk, &shared.plan).map(|route| (copy, route));
+            blocking(admit).await.map(|(copy, route)| {
+                *known = copy;
+                route
+            })
+        } else {
+            known.admit(name, &chunk, &shared.plan)
+        };
+        self.writers.send(route.map_err(|error| error.context(name))?, chunk).await
+    }
+
+    async fn finish_writers(&mut self) -> Result<()> {
+        self.refuse_committed_run().await?;
+        if self.shared.plan.is_one_file() && self.writers.is_empty() {
+            let schema = self.resources.values().find_map(|known| known.schema.clone());
+            let empty = RecordBatch::new_empty(schema.unwrap_or_else(|| Schema::empty().into()));
+            self.writers.send(self.shared.plan.file_route(), empty.into()).await?;
+        }
+        self.writers.finish_all().await;
+        Ok(())
+    }
+
+    /// A second write under a run's id would publish its objects, then fail on the manifest.
+    async fn refuse_committed_run(&self) -> Result<()> {
+        let plan = &self.shared.plan;
+        let Some(key) = plan.manifest_key().filter(|_| !plan.has_unique_names()) else {
+            return Ok(());
+        };
+        match plan.place.store.head(&(plan.place.folder() + &key)).await {
+            Ok(Some(_)) => Err(Error::conflict(format!(
+                "the run {} is already committed in {}: choose another --run-id",
+                plan.run,
+                plan.place.uri()
+            ))),
+            Err(error) if error.kind() != ErrorKind::Denied => Err(error),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl fmt::Debug for Sink {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let plan = &self.shared.plan;
+        f.debug_struct("Sink").field("place", &plan.place.uri()).field("run", &plan.run).finish()
+    }
+}

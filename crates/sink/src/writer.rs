@@ -1,0 +1,167 @@
+//! The background task that turns one route's chunks into objects, one after another.
+
+use std::sync::{Arc, atomic::Ordering::Relaxed};
+
+use bucketline_core::Result;
+use bucketline_manifest::Closed;
+use bucketline_schema::Chunk;
+use tokio::{
+    sync::{mpsc, oneshot},
+    task::JoinSet,
+};
+
+use crate::{
+    budget::{Meter, Pass},
+    object::Object,
+    plan::Route,
+    shared::Shared,
+    task::joined,
+};
+
+/// The sink's end of the task. If the task has stopped, the reason is the write's failure, so
+/// orders that cannot be delivered are not errors of their own.
+pub(crate) struct Writer {
+    orders: mpsc::UnboundedSender<Order>,
+    meter: Arc<Meter>,
+}
+
+/// Passes bound the queue of orders.
+enum Order {
+    Write(Chunk, Pass),
+    Flush(oneshot::Sender<()>),
+    Finish(Pass),
+}
+
+impl Writer {
+    pub fn spawn(shared: &Arc<Shared>, route: Route, tasks: &mut JoinSet<()>) -> Self {
+        let (orders, inbox) = mpsc::unbounded_channel();
+        let meter = Arc::new(Meter::new(&shared.budget));
+        let worker = Worker {
+            shared: shared.clone(),
+            meter: meter.clone(),
+            route,
+            open: None,
+            parts: 0,
+            closing: JoinSet::new(),
+        };
+        tasks.spawn(worker.run(inbox));
+        Self { orders, meter }
+    }
+
+    pub fn write(&self, chunk: Chunk, pass: Pass) {
+        _ = self.orders.send(Order::Write(chunk, pass));
+    }
+
+    /// Frees the encoder's buffers. The receiver ends when that is done.
+    pub fn flush(&self) -> oneshot::Receiver<()> {
+        let (done, flushed) = oneshot::channel();
+        _ = self.orders.send(Order::Flush(done));
+        flushed
+    }
+
+    /// Completes the open object, and ends the task.
+    pub fn finish(self, pass: Pass) {
+        _ = self.orders.send(Order::Finish(pass));
+    }
+
+    pub fn buffered(&self) -> usize {
+        self.meter.get()
+    }
+
+    pub fn object_size(&self) -> usize {
+        self.meter.object_size.load(Relaxed)
+    }
+}
+
+struct Worker {
+    shared: Arc<Shared>,
+    meter: Arc<Meter>,
+    route: Route,
+    open: Option<Object>,
+    /// How many objects it has opened.
+    parts: u64,
+    closing: JoinSet<()>,
+}
+
+impl Worker {
+    async fn run(mut self, inbox: mpsc::UnboundedReceiver<Order>) {
+        // The outcome is kept in `shared`, where the sink finds it.
+        _ = self.shared.clone().unless_failed(self.obey(inbox)).await;
+        if let Some(unfinished) = self.open.take() {
+            unfinished.cancel().await;
+        }
+        while let Some(closed) = self.closing.join_next().await {
+            _ = self.shared.settle(joined(closed));
+        }
+    }
+
+    async fn obey(&mut self, mut inbox: mpsc::UnboundedReceiver<Order>) -> Result<()> {
+        while let Some(order) = inbox.recv().await {
+            match order {
+                Order::Write(chunk, _pass) => self.write(chunk).await?,
+                Order::Flush(_done) => self.flush().await?,
+                Order::Finish(pass) => self.close(Closed::End, pass),
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes `chunk` in as many pieces as the roll limits take.
+    async fn write(&mut self, mut chunk: Chunk) -> Result<()> {
+        let shared = self.shared.clone();
+        let settings = &shared.plan.settings;
+        loop {
+            let object = self.object().await?;
+            let rows = chunk.rows();
+            let room = object.fill.room(settings, rows, chunk.memory_size());
+            let rest = (room < rows).then(|| chunk.slice(room, rows - room));
+            object.write(if rest.is_some() { chunk.slice(0, room) } else { chunk }).await?;
+            let fill = object.fill;
+            self.measure();
+            if let Some(reason) = fill.verdict(settings) {
+                self.close(reason, shared.budget.rolling.enter(fill.size as usize).await);
+            }
+            while let Some(closed) = self.closing.try_join_next() {
+                joined(closed)?;
+            }
+            let Some(rest) = rest else { return Ok(()) };
+            chunk = rest;
+        }
+    }
+
+    async fn flush(&mut self) -> Result<()> {
+        if let Some(object) = &mut self.open {
+            object.flush().await?;
+        }
+        self.measure();
+        Ok(())
+    }
+
+    async fn object(&mut self) -> Result<&mut Object> {
+        let object = match self.open.take() {
+            Some(object) => object,
+            None => {
+                self.parts += 1;
+                Object::open(&self.shared, &self.route, self.parts - 1).await?
+            }
+        };
+        Ok(self.open.insert(object))
+    }
+
+    /// Completes the open object beside the work on the next.
+    fn close(&mut self, reason: Closed, pass: Pass) {
+        if let Some(object) = self.open.take() {
+            self.closing.spawn(async move {
+                object.close(reason).await;
+                drop(pass);
+            });
+        }
+        self.measure();
+    }
+
+    fn measure(&self) {
+        let open = self.open.as_ref();
+        self.meter.set(open.map_or(0, Object::buffered));
+        self.meter.object_size.store(open.map_or(0, |object| object.fill.size as usize), Relaxed);
+    }
+}
