@@ -2,7 +2,9 @@
 
 use bucketline_core::Result;
 use bucketline_encode::Encoding;
-use bucketline_layout::{Context, Id, ObjectKey, Partition, manifest_key, resource_of, staging_key};
+use bucketline_layout::{
+    Context, Id, ObjectKey, Partition, manifest_key, resource_of, staging_key,
+};
 use bucketline_manifest::Entry;
 use bucketline_store::{Place, WriteOptions};
 use jiff::Timestamp;

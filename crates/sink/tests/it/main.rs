@@ -1,0 +1,8 @@
+//! Tests of the public interface, on a local folder and on the test server.
+
+mod commit;
+mod faults;
+mod layout;
+mod limits;
+mod rig;
+mod rows;
