@@ -131,7 +131,10 @@ impl Authenticator {
     fn explain(&self, error: &CredentialsError) -> Error {
         let chain: Vec<_> =
             iter::successors(Some(error as &dyn StdError), |error| (*error).source()).collect();
-        let is_unreachable = chain.iter().any(|error| error.is::<io::Error>());
+        let is_unreachable =
+            chain.iter().filter_map(|error| error.downcast_ref::<io::Error>()).any(|error| {
+                !matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::PermissionDenied)
+            });
         // The last of Google's own errors holds the server's answer, and the root holds the cause.
         let answer = chain.iter().rfind(|error| error.is::<CredentialsError>());
         let mut causes: Vec<_> =
@@ -141,7 +144,9 @@ impl Authenticator {
             .join(": ")
             .replace(" and future attempts will not succeed", "")
             .replace(" but future attempts may succeed", "");
-        self.failure(error.is_transient(), is_unreachable, &cause)
+        // The URL of a subject token may hold a secret.
+        let cause = cause.split(" for url (").next().unwrap_or_default();
+        self.failure(error.is_transient() || is_unreachable, is_unreachable, cause)
     }
 
     fn failure(&self, may_pass: bool, is_unreachable: bool, cause: &str) -> Error {

@@ -75,7 +75,7 @@ mod tests {
 
     #[test]
     fn secrets_stay_off_plain_http() {
-        let direct = Matcher::builder().build();
+        let direct = Matcher::builder().build_lossy();
         let cases = [
             (json!({"token_uri": "https://example.test/token"}), true),
             (json!({"token_uri": "http://127.0.0.1:9/token"}), true),
@@ -99,8 +99,8 @@ mod tests {
     fn a_loopback_token_url_is_never_sent_through_a_proxy() {
         let key = json!({"token_uri": "http://127.0.0.1:9/token"});
         let proxy = || Matcher::builder().http("http://proxy.test");
-        let error = check_urls(&key, &proxy().build()).unwrap_err();
+        let error = check_urls(&key, &proxy().build_lossy()).unwrap_err();
         assert!(error.to_string().contains("add 127.0.0.1 to NO_PROXY"), "{error}");
-        check_urls(&key, &proxy().no("127.0.0.1").build()).unwrap();
+        check_urls(&key, &proxy().no("127.0.0.1").build_lossy()).unwrap();
     }
 }

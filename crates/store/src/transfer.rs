@@ -1,6 +1,6 @@
 //! Moving whole objects through this process.
 
-use bucketline_core::{Crc32c, Error, ObjectInfo, Result};
+use bucketline_core::{Crc32c, Error, ErrorKind, ObjectInfo, Result};
 use bytes::Bytes;
 use futures::{StreamExt, TryStreamExt, stream, stream::BoxStream};
 
@@ -12,17 +12,24 @@ pub async fn read_all(store: &dyn Store, object: &ObjectInfo) -> Result<Bytes> {
     Ok(if pieces.len() == 1 { pieces.remove(0) } else { pieces.concat().into() })
 }
 
-/// Writes all of `source` to `upload`.
+/// Writes all of `source` to `upload`. A source that was replaced is a `Conflict`.
 pub(crate) async fn pour(
     from: &dyn Store,
     source: &ObjectInfo,
     upload: &mut dyn Upload,
 ) -> Result<()> {
     let mut pieces = from.read(source, None);
-    while let Some(bytes) = pieces.try_next().await? {
-        upload.write(bytes).await?;
+    loop {
+        match pieces.try_next().await {
+            Ok(Some(bytes)) => upload.write(bytes).await?,
+            Ok(None) => return Ok(()),
+            Err(gone) if gone.kind() == ErrorKind::NotFound => {
+                let is_replaced = from.head(&source.name).await?.is_some();
+                return Err(if is_replaced { Error::conflict(gone.to_string()) } else { gone });
+            }
+            Err(error) => return Err(error),
+        }
     }
-    Ok(())
 }
 
 /// Ends `pieces` with an error unless they add up to the `expected` checksum. That is asked for
