@@ -39,7 +39,7 @@ impl Moment {
         moment.zoned = !rest.is_empty();
         moment.class = match rest {
             [] => Class::Datetime,
-            [b'Z'] => Class::Timestamp,
+            [b'Z'] | b"+00" | b"+00:00" => Class::Timestamp,
             [sign, ..] => {
                 let offset = read_offset(rest)?;
                 moment.seconds -= offset;
@@ -108,9 +108,10 @@ fn read_days(date: &[u8; 10]) -> Option<i64> {
 fn read_nanos(fraction: &[u8]) -> Option<(usize, u32)> {
     const SCALES: [u32; 9] =
         [100_000_000, 10_000_000, 1_000_000, 100_000, 10_000, 1000, 100, 10, 1];
-    let digits = fraction.iter().take(9).take_while(|byte| byte.is_ascii_digit());
-    let (count, value) = digits
-        .fold((0_usize, 0), |(n, value), digit| (n + 1, value * 10 + u32::from(digit - b'0')));
+    let (mut count, mut value) = (0, 0);
+    while let Some(digit @ b'0'..=b'9') = fraction.get(count).filter(|_| count < SCALES.len()) {
+        (count, value) = (count + 1, value * 10 + u32::from(digit - b'0'));
+    }
     Some((count, value * SCALES[count.checked_sub(1)?]))
 }
 

@@ -7,6 +7,8 @@ const POWERS: [f64; 23] = [
     1e17, 1e18, 1e19, 1e20, 1e21, 1e22,
 ];
 
+const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
+
 /// A number as it was written. Each conversion is exact or gives `None`.
 #[derive(Clone, Copy, Debug)]
 pub struct Number<'a> {
@@ -31,11 +33,27 @@ impl<'a> Number<'a> {
     /// Reads an untyped cell, unless it could be a code, such as `007`, `+49`, `12E3` or `-0`.
     #[inline(always)]
     pub fn from_cell(cell: &'a str) -> Option<Self> {
-        let number = Self::scan(cell.as_bytes()).filter(|it| it.text.len() == cell.len())?;
+        Self::from_cell_in(cell.as_bytes(), cell.len())
+    }
+
+    /// Reads the cell in the first `length` bytes of `source`, faster for the bytes that follow.
+    ///
+    /// Those must not be able to continue a number.
+    #[inline(always)]
+    pub fn from_cell_in(source: &'a [u8], length: usize) -> Option<Self> {
+        if let (1..=8, Some(&word)) = (length, source.first_chunk()) {
+            let digits = (u64::from_le_bytes(word) ^ ZEROS) << (64 - 8 * length);
+            if (non_digits(digits) == 0) & ((word[0] != b'0') | (length == 1)) {
+                let (text, mantissa) = (&source[..length], value_of(digits));
+                let (exponent, negative, integer) = (0, false, true);
+                return Some(Self { text, mantissa, digits: length, exponent, negative, integer });
+            }
+        }
+        let number = Self::scan(source).filter(|it| it.text.len() == length)?;
         let is_code = if number.integer {
             number.is_negative_zero()
         } else {
-            number.exponent >= 0 && !cell.contains(['.', '+']) && !cell[1..].contains('-')
+            number.exponent >= 0 && !number.text[1..].iter().any(|byte| b".+-".contains(byte))
         };
         (!is_code).then_some(number)
     }
@@ -152,6 +170,9 @@ impl<'a> Number<'a> {
 
     /// The digits without trailing zeros, and the power of ten of the last.
     fn reduced(self) -> Option<(u128, i64)> {
+        if self.digits <= 19 && !self.mantissa.is_multiple_of(10) {
+            return Some((self.mantissa.into(), self.exponent));
+        }
         let written = self.text.iter().filter(|byte| byte.is_ascii_digit()).take(self.digits);
         let (mut value, mut zeros) = (0_u128, 0);
         for &digit in written {
@@ -167,9 +188,36 @@ impl<'a> Number<'a> {
     }
 }
 
+/// The top bit of the first byte that is past 9, and perhaps of later ones.
+#[inline(always)]
+fn non_digits(word: u64) -> u64 {
+    (word | word.wrapping_add(0x7676_7676_7676_7676)) & 0x8080_8080_8080_8080
+}
+
+/// The value of eight digits, one to a byte, with the first in the lowest.
+#[inline(always)]
+fn value_of(digits: u64) -> u64 {
+    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+    fours.wrapping_mul(10_000 << 32 | 1) >> 32
+}
+
 /// Appends the digits from `at` on to `value`. Returns their end and the new value.
 #[inline(always)]
 fn read_digits(bytes: &[u8], mut at: usize, mut value: u64) -> (usize, u64) {
+    const SCALES: [u64; 9] =
+        [1, 10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
+    // Eight bytes at a time, so that the number of digits is not a branch to mispredict.
+    while let Some(&word) = bytes.get(at..).and_then(<[u8]>::first_chunk) {
+        let word = u64::from_le_bytes(word) ^ ZEROS;
+        let count = non_digits(word).trailing_zeros() / 8;
+        let all = value_of(word.unbounded_shl(64 - 8 * count));
+        value = value.wrapping_mul(SCALES[count as usize]).wrapping_add(all);
+        at += count as usize;
+        if count < 8 {
+            return (at, value);
+        }
+    }
     while let Some(digit @ 0..10) = bytes.get(at).map(|byte| byte.wrapping_sub(b'0')) {
         value = value.wrapping_mul(10).wrapping_add(digit.into());
         at += 1;

@@ -28,13 +28,12 @@ impl Class {
 
     /// The class of text that has no type of its own, such as a CSV field.
     pub fn of_cell(cell: &str) -> Self {
-        if Number::from_cell(cell).is_some() {
-            Self::Number
-        } else if parse_bool(cell).is_some() {
-            Self::Bool
-        } else {
-            Self::of_string(cell)
-        }
+        Number::from_cell(cell).map_or_else(|| Self::of_word(cell), |_| Self::Number)
+    }
+
+    /// The class of a cell that is not a number.
+    pub(crate) fn of_word(cell: &str) -> Self {
+        parse_bool(cell).map_or_else(|| Self::of_string(cell), |_| Self::Bool)
     }
 }
 
@@ -93,7 +92,6 @@ impl Scalars {
         self.classes == 0
     }
 
-    /// Whether no string or cell can change the outcome any more.
     #[inline]
     pub fn has_text(&self) -> bool {
         self.classes & Class::Text as u8 != 0

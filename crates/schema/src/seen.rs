@@ -71,15 +71,24 @@ impl Seen {
         Self { typed: true, ..seen }
     }
 
-    /// Notes text that has no type of its own, such as a CSV field.
+    /// Whether it has held plain text, after which no cell or string changes the outcome.
     #[inline]
+    pub fn has_text(&self) -> bool {
+        self.scalars.has_text()
+    }
+
+    /// Notes text that has no type of its own, such as a CSV field.
     pub fn see_cell(&mut self, cell: &str) {
-        if !self.scalars.has_text() {
-            match Number::from_cell(cell) {
-                Some(number) => self.scalars.add_number(&number),
-                None => self.scalars.add(Class::of_cell(cell)),
-            }
+        match Number::from_cell(cell) {
+            Some(number) => self.see_cell_number(&number),
+            None => self.scalars.add(Class::of_word(cell)),
         }
+    }
+
+    /// Notes a cell that is already known to be this number.
+    #[inline(always)]
+    pub fn see_cell_number(&mut self, number: &Number) {
+        self.scalars.add_number(number);
     }
 
     /// Notes a string, which may be a date or a time but is never a number.

@@ -1,7 +1,7 @@
 use bucketline_core::{Error, Result};
 use memchr::memchr_iter;
 
-use super::{is_blank, rows};
+use super::{Field, rows};
 use crate::text::Stream;
 
 /// The delimiters that are found without being named. A tie goes to the earlier.
@@ -25,9 +25,11 @@ impl Dialect {
         let with = |delimiter| Self { delimiter, newline: newline.unwrap_or(b'\n') };
         let found: Vec<_> = CANDIDATES.into_iter().filter(|it| marks.contains(it)).collect();
         Ok(match (delimiter, &found[..]) {
-            (Some(b'"' | b'\r' | b'\n' | 0x80..), _) => {
+            (Some(it), _)
+                if !it.is_ascii() || it.is_ascii_alphanumeric() || b"\"\r\n.".contains(&it) =>
+            {
                 return Err(Error::config(
-                    "--delimiter must be an ASCII character other than a quote or a line end",
+                    "--delimiter must be an ASCII character, and not a letter, digit, dot, quote or line end",
                 ));
             }
             (Some(delimiter), _) => with(delimiter),
@@ -46,14 +48,14 @@ impl Dialect {
 
     /// Ranks by how many rows in a run have the first row's width, then by tab, then by that width.
     fn score(self, sample: &[u8]) -> (usize, bool, usize) {
-        let (mut rows, mut fields) = (rows(sample, self), Vec::new());
+        let (mut rows, mut fields) = (rows(sample, self), [Field::default()]);
         let (mut even, mut width) = (0, None);
         while rows.at < sample.len()
-            && let Ok(count) = rows.read(&mut fields, 1)
+            && let Ok(count) = rows.read(&mut fields)
         {
             if count > 1 && *width.get_or_insert(count) == count {
                 even += 1;
-            } else if !is_blank(&fields, sample) {
+            } else if !fields[0].is_blank_row(count, sample) {
                 break;
             }
         }

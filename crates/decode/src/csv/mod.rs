@@ -2,22 +2,25 @@
 
 mod dialect;
 mod framer;
+mod records;
 mod rows;
 
-use std::sync::Arc;
-
-use bucketline_core::{Error, Position, Result};
-use bucketline_schema::{Columns, Shape};
+use bucketline_core::{Position, Result};
+use bucketline_schema::Shape;
 use dialect::Dialect;
 use framer::CsvFramer;
+use records::CsvRecords;
 use rows::{Field, rows};
 
 use crate::{
-    CsvOptions, Decoded,
-    block::{Blocks, Origin, Records},
-    table::{self, Column, Parse, Step, Stop, Table, unique_names},
-    text::{self, Stream, Text, check_record_size},
+    CsvOptions,
+    block::{Blocks, Origin},
+    table::unique_names,
+    text::{self, Stream, Text},
 };
+
+/// The bytes of blank lines that are held back while waiting for a first row.
+const MAX_LEADING_BLANKS: usize = 4096;
 
 /// How to read the rows of one object.
 #[derive(Default)]
@@ -55,6 +58,8 @@ fn read_names(stream: &mut Stream, dialect: Dialect, is_data: bool) -> Result<Ve
                 return Ok(unique_names(&names));
             }
             None if cut == 0 => return Ok(Vec::new()),
+            // Without a header, blank lines may turn out to be the nulls of a single column.
+            None if is_data && cut < MAX_LEADING_BLANKS && !stream.has_ended() => stream.fill()?,
             None => _ = stream.take(cut),
         }
     }
@@ -66,91 +71,26 @@ fn first_row(
     dialect: Dialect,
     origin: &Origin,
 ) -> Result<Option<(Vec<String>, usize)>> {
-    let (mut rows, mut fields) = (rows(&text.bytes, dialect), Vec::new());
-    let limit = origin.limits.max_columns;
+    let (mut rows, limit) = (rows(&text.bytes, dialect), origin.limits.max_columns);
+    let mut fields = vec![Field::default()];
     while rows.at < text.bytes.len() {
-        let start = rows.at;
-        let count = rows.read(&mut fields, limit).map_err(|cause| text.invalid(start, cause))?;
+        let (start, mut again) = (rows.at, rows.clone());
+        let invalid = |cause| text.invalid(start, cause);
+        let count = rows.read(&mut fields).map_err(invalid)?;
         if count > limit {
             return Err(text.invalid(start, Shape::too_wide(limit)));
-        } else if !is_blank(&fields, &text.bytes) {
-            let (end, mut scratch) = (rows.at.min(text.bytes.len()), String::new());
-            let row = text.prefix(end);
-            let row = row.as_str()?;
-            let names = fields.iter().map(|field| field.text(row, &mut scratch).to_owned());
-            return Ok(Some((names.collect(), end)));
+        } else if !fields[0].is_blank_row(count, &text.bytes) {
+            fields.resize(count, Field::default());
+            again.read(&mut fields).map_err(invalid)?;
+            let row = text.prefix(rows.at.min(text.bytes.len()));
+            let source = row.as_str()?;
+            let names = fields.iter().map(|field| {
+                let mut name = String::new();
+                field.unescape(source, &mut name);
+                name
+            });
+            return Ok(Some((names.collect(), source.len())));
         }
     }
     Ok(None)
-}
-
-fn is_blank(fields: &[Field], bytes: &[u8]) -> bool {
-    matches!(fields, [only] if !only.quoted && bytes[only.range()].trim_ascii().is_empty())
-}
-
-pub(crate) struct CsvRecords {
-    text: Text,
-    header: Arc<Header>,
-}
-
-impl CsvRecords {
-    /// A word in quotes is text, except that naming the empty word can only mean `""`.
-    #[inline(always)]
-    fn is_null(&self, field: &Field, cell: &str) -> bool {
-        let is_word = || self.header.nulls.iter().any(|word| word == cell);
-        if cell.is_empty() { !field.quoted || is_word() } else { is_word() && !field.quoted }
-    }
-}
-
-impl Parse for CsvRecords {
-    fn parse<C: Column>(&self, origin: &Origin, table: &mut Table<C>) -> Step {
-        let (text, names) = (self.text.as_str()?, &self.header.names);
-        let mut rows = rows(text.as_bytes(), self.header.dialect);
-        let (mut fields, mut scratch, mut columns) = (Vec::new(), String::new(), Vec::new());
-        while rows.at < text.len() {
-            let start = rows.at;
-            let locate = |stop: Stop| stop.map(|error| self.text.invalid(start, error));
-            let count =
-                rows.read(&mut fields, names.len()).map_err(|it| locate(Stop::invalid(it)))?;
-            check_record_size(rows.at - 1 - start, origin.limits.max_record_size)
-                .map_err(locate)?;
-            if count != names.len() {
-                if is_blank(&fields, text.as_bytes()) && count == 1 {
-                    continue;
-                }
-                return Err(locate(ragged(count, names.len()).into()));
-            }
-            if columns.is_empty() {
-                columns = names.iter().map(|name| table.fields.index(name)).collect::<Step<_>>()?;
-            }
-            for (field, &column) in fields.iter().zip(&columns) {
-                let cell = field.text(text, &mut scratch);
-                if self.is_null(field, cell) {
-                    table.fields.null(column);
-                } else {
-                    table.fields.cell(column, cell).map_err(locate)?;
-                }
-            }
-            table.end_record().map_err(locate)?;
-        }
-        Ok(())
-    }
-}
-
-#[cold]
-fn ragged(count: usize, expected: usize) -> Error {
-    let fields = if count == 1 { "field" } else { "fields" };
-    Error::data(format!(
-        "the row has {count} {fields} where the first has {expected}: check it, and --delimiter"
-    ))
-}
-
-impl Records for CsvRecords {
-    fn observe(&self, origin: &Origin) -> Result<Shape> {
-        table::observe(self, origin)
-    }
-
-    fn decode(&self, origin: &Origin, columns: &Columns) -> Result<Decoded> {
-        table::decode(self, origin, columns)
-    }
 }

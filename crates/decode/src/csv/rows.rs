@@ -4,109 +4,133 @@ use super::Dialect;
 use crate::text::Marks;
 
 /// Where one field's text is, without its outer quotes.
+#[derive(Clone, Copy, Default)]
 pub(super) struct Field {
-    start: usize,
-    end: usize,
-    pub quoted: bool,
-    /// Whether the text has doubled quotes.
-    escaped: bool,
+    pub start: usize,
+    pub end: usize,
+    pub form: Form,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Form {
+    #[default]
+    Bare,
+    Quoted,
+    /// In quotes, with doubled quotes inside.
+    Escaped,
 }
 
 impl Field {
+    #[inline(always)]
     pub fn range(&self) -> Range<usize> {
         self.start..self.end
     }
 
-    #[inline(always)]
-    pub fn text<'a>(&self, source: &'a str, scratch: &'a mut String) -> &'a str {
-        let raw = &source[self.range()];
-        if self.escaped { undouble(raw, scratch) } else { raw }
+    /// Whether a row of `count` fields, of which this is the first, is a blank line.
+    pub fn is_blank_row(&self, count: usize, source: &[u8]) -> bool {
+        count == 1 && self.form == Form::Bare && source[self.range()].trim_ascii().is_empty()
     }
-}
 
-fn undouble<'a>(raw: &str, out: &'a mut String) -> &'a str {
-    out.clear();
-    let mut start = 0;
-    for at in memchr::memchr_iter(b'"', raw.as_bytes()).step_by(2) {
-        out.push_str(&raw[start..=at]);
-        start = at + 2;
+    /// Appends the text that the field stands for.
+    pub fn unescape(&self, source: &str, out: &mut String) {
+        let (raw, mut start) = (&source[self.range()], 0);
+        if self.form == Form::Escaped {
+            for at in memchr::memchr_iter(b'"', raw.as_bytes()).step_by(2) {
+                out.push_str(&raw[start..=at]);
+                start = at + 2;
+            }
+        }
+        out.push_str(&raw[start..]);
     }
-    out.push_str(&raw[start..]);
-    out
 }
 
 /// Splits text into rows and fields. A quote is special only in a field that starts with one.
+#[derive(Clone)]
 pub(super) struct Rows<'a, F> {
     bytes: &'a [u8],
     marks: Marks<'a, F>,
     delimiter: u8,
     /// The start of the next row. It is one past the end if the last row has no line end.
     pub at: usize,
+    /// Set on reading a field with doubled quotes.
+    pub has_escapes: bool,
 }
 
-pub(super) fn rows(bytes: &[u8], dialect: Dialect) -> Rows<'_, impl Fn(u8) -> bool> {
+pub(super) fn rows(bytes: &[u8], dialect: Dialect) -> Rows<'_, impl Fn(u8) -> bool + Clone> {
     let Dialect { delimiter, newline } = dialect;
     let is_mark = move |byte| (byte == delimiter) | (byte == newline) | (byte == b'"');
-    Rows { bytes, marks: Marks::new(bytes, 0, is_mark), delimiter, at: 0 }
+    Rows { bytes, marks: Marks::new(bytes, 0, is_mark), delimiter, at: 0, has_escapes: false }
 }
 
 impl<F: Fn(u8) -> bool> Rows<'_, F> {
-    /// Reads the next row and counts its fields. Keeps only the first, and `limit` more.
+    /// Reads the next row. Keeps as many of its fields as fit, and counts them all.
     #[inline(always)]
-    pub fn read(&mut self, fields: &mut Vec<Field>, limit: usize) -> Result<usize, &'static str> {
-        fields.clear();
-        let mut count = 0;
+    pub fn read(&mut self, fields: &mut [Field]) -> Result<usize, &'static str> {
+        let (mut start, mut count) = (self.at, 0);
         loop {
-            let start = self.at;
-            let mut field = Field { start, end: start, quoted: false, escaped: false };
             let (mut end, mut mark) = self.next_mark();
-            if mark == Some(b'"') {
-                (end, mark) = self.past_quotes(&mut field, end)?;
+            let mut field = Field { start, end, form: Form::Bare };
+            if mark != Some(self.delimiter) {
+                (end, mark) = self.finish_field(&mut field, mark)?;
             }
-            let is_last = mark != Some(self.delimiter);
-            let text_end = end - usize::from(is_last && self.bytes[start..end].ends_with(b"\r"));
-            if !field.quoted {
-                field.end = text_end;
-            } else if field.end + 1 != text_end {
-                return Err("text follows a closing quote: a quote inside quotes must be doubled");
+            if let Some(slot) = fields.get_mut(count) {
+                *slot = field;
             }
-            if count <= limit {
-                fields.push(field);
-            }
-            count += 1;
-            self.at = end + 1;
-            if is_last {
+            (start, count) = (end + 1, count + 1);
+            if mark != Some(self.delimiter) {
+                self.at = start;
                 return Ok(count);
             }
         }
     }
 
     #[inline(always)]
-    fn next_mark(&mut self) -> (usize, Option<u8>) {
+    fn next_mark(&mut self) -> Mark {
         let at = self.marks.next().unwrap_or(self.bytes.len());
         (at, self.bytes.get(at).copied())
     }
 
-    /// Moves from the field's first quote, at `at`, to the mark that ends the field.
+    /// Corrects a field whose first `mark` is not a delimiter. Gives the mark that ends it.
     #[inline(always)]
-    fn past_quotes(
-        &mut self,
-        field: &mut Field,
-        at: usize,
-    ) -> Result<(usize, Option<u8>), &'static str> {
-        field.quoted = at == field.start;
-        field.start += usize::from(field.quoted);
-        let mut is_open = field.quoted;
+    fn finish_field(&mut self, field: &mut Field, mark: Option<u8>) -> Result<Mark, &'static str> {
+        let (mut end, mut mark) = (field.end, mark);
+        if mark == Some(b'"') && end == field.start {
+            (end, mark) = self.past_quotes(field)?;
+        }
+        while mark == Some(b'"') {
+            (end, mark) = self.next_mark();
+        }
+        let has_return =
+            mark != Some(self.delimiter) && self.bytes[field.start..end].ends_with(b"\r");
+        let text_end = end - usize::from(has_return);
+        if field.form == Form::Bare {
+            field.end = text_end;
+        } else if field.end + 1 != text_end {
+            return Err("text follows a closing quote: a quote inside quotes must be doubled");
+        }
+        Ok((end, mark))
+    }
+
+    /// Moves from an opening quote to the first mark after its closing one.
+    #[inline(always)]
+    fn past_quotes(&mut self, field: &mut Field) -> Result<Mark, &'static str> {
+        (field.start, field.form) = (field.start + 1, Form::Quoted);
         loop {
             match self.next_mark() {
-                (at, Some(b'"')) if is_open => (field.end, is_open) = (at, false),
-                (at, Some(b'"')) if field.quoted && at == field.end + 1 => {
-                    (field.escaped, is_open) = (true, true);
+                (close, Some(b'"')) => {
+                    let next = self.next_mark();
+                    if next != (close + 1, Some(b'"')) {
+                        field.end = close;
+                        return Ok(next);
+                    }
+                    (field.form, self.has_escapes) = (Form::Escaped, true);
                 }
-                (_, None) if is_open => return Err("a quote opens a field and never closes"),
-                (_, mark) if is_open || mark == Some(b'"') => {}
-                end => return Ok(end),
+                (_, None) => return Err("a quote opens a field and never closes"),
+                _ => {}
             }
         }
     }
 }
+
+/// A position and its byte, which is `None` at the end of the text.
+type Mark = (usize, Option<u8>);

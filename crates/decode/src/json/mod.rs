@@ -35,7 +35,11 @@ pub(crate) struct JsonRecords {
 impl JsonRecords {
     /// Calls `read` with the cursor on the first byte of each record.
     #[inline(always)]
-    fn for_each(&self, origin: &Origin, mut read: impl FnMut(&mut Cursor) -> Step) -> Step {
+    fn for_each<'a>(
+        &'a self,
+        origin: &Origin,
+        mut read: impl FnMut(&mut Cursor<'a>) -> Step,
+    ) -> Step {
         let mut cursor = Cursor::new(self.text.as_str()?, origin.limits.max_depth);
         let mut in_array = self.in_array;
         while !cursor.is_at_end() {
@@ -84,7 +88,7 @@ impl Parse for JsonRecords {
                 let index = table.fields.index(VALUE)?;
                 table.fields.json(index, cursor, 0)?;
             }
-            table.end_record()
+            table.end_records(1)
         })
     }
 }

@@ -8,8 +8,10 @@ use super::{JsonRecords, VALUE};
 use crate::{
     block::Origin,
     table::{Step, Stop, cell_to_json},
-    text::{Cursor, compact, quote},
+    text::{Cursor, Key, compact, quote},
 };
+
+const REMEMBERED_KEYS: usize = 1024;
 
 /// A constant as an object member, and whether the current record has its key.
 struct Constant<'a> {
@@ -25,11 +27,12 @@ pub(super) fn pass_through(records: &JsonRecords, origin: &Origin) -> Result<Jso
         Constant { name, member: format!("{}:{value}", quote(name)), is_present: false }
     });
     let mut constants: Vec<_> = constants.collect();
+    let mut keys = Vec::new();
     // The output is `source[..shared]` for as long as that needs no change, and then `copy`.
     let (mut shared, mut copy, mut rows) = (0, Vec::new(), 0);
     let step = records.for_each(origin, |cursor| {
         let start = cursor.at;
-        let record = check(cursor, &mut constants)?;
+        let record = check(cursor, &mut keys, &mut constants)?;
         let is_one_line = memchr2(b'\n', b'\r', record.as_bytes()).is_none();
         let is_clean =
             is_one_line && record.starts_with('{') && constants.iter().all(|it| it.is_present);
@@ -54,18 +57,37 @@ pub(super) fn pass_through(records: &JsonRecords, origin: &Origin) -> Result<Jso
 }
 
 /// Checks one record, and notes which of the constants' keys it has.
-fn check<'a>(cursor: &mut Cursor<'a>, constants: &mut [Constant]) -> Step<&'a str> {
+///
+/// `keys` holds the first keys of the last record, each with the constant that it names.
+#[inline(never)]
+fn check<'a>(
+    cursor: &mut Cursor<'a>,
+    keys: &mut Vec<(Key<&'a str>, Option<usize>)>,
+    constants: &mut [Constant],
+) -> Step<&'a str> {
     let (start, is_object) = (cursor.at, cursor.peek() == b'{');
     constants.iter_mut().for_each(|it| it.is_present = !is_object && it.name == VALUE);
-    if constants.is_empty() || !is_object {
+    if !is_object {
         return cursor.skip(0);
     }
-    let mut more = cursor.enter(b'}', 0)?;
+    let (mut more, mut index) = (cursor.enter(b'}', 0)?, 0);
     while more {
-        let key = cursor.key()?;
-        constants.iter_mut().for_each(|it| it.is_present |= key == Some(it.name));
-        cursor.skip(1)?;
-        more = cursor.more(b'}')?;
+        if !keys.get(index).is_some_and(|(key, _)| key.eat(cursor)) {
+            let (start, name) = (cursor.at, cursor.key()?);
+            let constant = constants.iter().position(|it| name == Some(it.name));
+            let key = (Key::new(cursor.since(start).trim_ascii_start()), constant);
+            match keys.get_mut(index) {
+                Some(known) => *known = key,
+                None => keys.push(key),
+            }
+        }
+        if let Some(constant) = keys[index].1 {
+            constants[constant].is_present = true;
+        }
+        if !cursor.skip_scalar()? {
+            cursor.skip(1)?;
+        }
+        (more, index) = (cursor.more(b'}')?, (index + 1) % REMEMBERED_KEYS);
     }
     Ok(cursor.since(start))
 }

@@ -7,7 +7,10 @@ use bytes::Bytes;
 use parquet::{
     arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions},
     basic::Type,
-    file::metadata::ParquetMetaDataReader,
+    file::metadata::{
+        FileMetaData, ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader,
+        ParquetStatisticsPolicy,
+    },
     schema::types::ColumnDescPtr,
 };
 
@@ -25,8 +28,11 @@ pub(super) fn tail(object: &Object) -> Result<Bytes> {
 /// Reads the footer, checks the limits, and settles the Arrow types that pages are decoded to.
 pub(super) fn read(object: &Object, tail: Bytes) -> Result<ArrowReaderMetadata> {
     let damaged = |error| object.damaged(error);
-    let metadata = ParquetMetaDataReader::decode_metadata(&footer(object, tail)?);
-    let metadata = Arc::new(metadata.map_err(damaged)?);
+    let options =
+        ParquetMetaDataOptions::new().with_column_stats_policy(ParquetStatisticsPolicy::SkipAll);
+    let footer = footer(object, tail)?;
+    let metadata = ParquetMetaDataReader::decode_metadata_with_options(&footer, Some(&options));
+    let metadata = Arc::new(recount(metadata.map_err(damaged)?));
     let (leaves, limits) = (metadata.file_metadata().schema_descr(), object.origin.limits);
     if leaves.root_schema().get_fields().len() > limits.max_columns {
         return Err(object.origin.invalid(Shape::too_wide(limits.max_columns)));
@@ -61,6 +67,21 @@ fn footer(object: &Object, tail: Bytes) -> Result<Bytes> {
         Some(start) => Ok(tail.slice(start..before.len())),
         None => object.read(end.wrapping_sub(length.into())..end, &[]),
     }
+}
+
+/// Takes the number of rows from the row groups, since some writers leave the file's at zero.
+fn recount(metadata: ParquetMetaData) -> ParquetMetaData {
+    let rows = metadata.row_groups().iter().map(|it| it.num_rows()).fold(0, i64::saturating_add);
+    let file = metadata.file_metadata();
+    let file = FileMetaData::new(
+        file.version(),
+        rows,
+        file.created_by().map(Into::into),
+        file.key_value_metadata().cloned(),
+        file.schema_descr_ptr(),
+        file.column_orders().cloned(),
+    );
+    ParquetMetaData::new(file, metadata.into_builder().take_row_groups())
 }
 
 /// Asks for INT96 in microseconds, which reach the year 9999, and for plain strings and bytes.

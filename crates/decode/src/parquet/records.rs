@@ -8,7 +8,7 @@ use super::{conform::conform, render::render};
 use crate::{
     Decoded,
     block::{Origin, Records},
-    table::{self, Builder, Column as _, Step, Stop, arrow_error},
+    table::{self, Builder, Column as _, Repeated, Step, Stop, arrow_error},
     text::{Cursor, quote},
 };
 
@@ -66,9 +66,9 @@ impl ParquetRecords {
                 step.map_err(|stop| unfit(row, stop, &json))
             })?,
             None => match origin.constants.iter().find(|(name, _)| *name == column.name) {
-                Some((_, Some(cell))) => (0..rows).try_for_each(|row| {
-                    builder.cell(cell).map_err(|stop| unfit(row, stop, &quote(cell)))
-                })?,
+                Some((_, Some(cell))) => builder
+                    .cells(Repeated(Some(&**cell), rows))
+                    .map_err(|row| unfit(row, Stop::Misfit, &quote(cell)))?,
                 _ => return Ok(new_null_array(&data_type, rows)),
             },
         }

@@ -2,8 +2,8 @@ use std::collections::HashMap;
 
 use ahash::RandomState;
 
-use super::{Column, Step, Stop, names::numbered};
-use crate::text::{Cursor, quote};
+use super::{Cells, Column, Step, Stop, names::numbered};
+use crate::text::{Cursor, Key, quote};
 
 /// Named columns that fill row by row. A column that a row leaves out is padded with nulls later,
 /// so a row costs time only for the values that it has.
@@ -16,41 +16,13 @@ pub(crate) struct Fields<C> {
 }
 
 struct Slot<C> {
-    key: Key,
+    key: Key<String>,
     /// The rows that the column holds.
     filled: usize,
     column: C,
     name: String,
     /// The last row that repeated this key, and the number that the key then got.
     repeat: (usize, usize),
-}
-
-/// A key as JSON usually spells it, with its quotes and colon.
-struct Key {
-    text: Box<[u8]>,
-    /// The first 16 bytes, and a mask of those that exist.
-    head: u128,
-    mask: u128,
-}
-
-impl Key {
-    fn new(name: &str) -> Self {
-        let text = (quote(name) + ":").into_bytes();
-        let pack =
-            |(head, mask): (u128, u128), &byte| (head << 8 | u128::from(byte), mask << 8 | 0xff);
-        let (head, mask) = text.iter().take(16).rfold((0, 0), pack);
-        Self { text: text.into(), head, mask }
-    }
-
-    #[inline(always)]
-    fn starts(&self, bytes: &[u8]) -> bool {
-        match bytes.first_chunk() {
-            Some(&head) if self.text.len() <= 16 => {
-                u128::from_le_bytes(head) & self.mask == self.head
-            }
-            _ => bytes.starts_with(&self.text),
-        }
-    }
 }
 
 impl<C: Column> Slot<C> {
@@ -62,6 +34,17 @@ impl<C: Column> Slot<C> {
         }
         self.filled = row + 1;
         &mut self.column
+    }
+
+    /// Names the column and the value at `start`, if the user's type is why reading stopped.
+    #[cold]
+    fn explain(&self, stop: Stop, cursor: &mut Cursor, start: usize) -> Stop {
+        if !matches!(stop, Stop::Misfit) {
+            return stop;
+        }
+        cursor.at = start;
+        let unfit = |value| stop.unfit(&self.name, self.column.asked(), value);
+        cursor.skip(0).map_or_else(|invalid| invalid, unfit)
     }
 }
 
@@ -75,7 +58,7 @@ impl<C: Column> Fields<C> {
     }
 
     fn add(&mut self, name: &str, column: C) -> usize {
-        let (key, name) = (Key::new(name), name.to_owned());
+        let (key, name) = (Key::new(quote(name) + ":"), name.to_owned());
         self.by_name.insert(name.clone(), self.slots.len());
         self.slots.push(Slot { key, filled: 0, column, name, repeat: (0, 1) });
         self.slots.len() - 1
@@ -105,15 +88,15 @@ impl<C: Column> Fields<C> {
         self.rows += count;
     }
 
-    pub fn null(&mut self, index: usize) {
-        self.slots[index].at(self.rows).nulls(1);
-    }
-
-    #[inline(always)]
-    pub fn cell(&mut self, index: usize, cell: &str) -> Step {
+    /// Gives a column its cells for the current row and those after it. Says which one failed.
+    pub fn cells(&mut self, index: usize, cells: impl Cells) -> Result<(), (usize, Stop)> {
         let slot = &mut self.slots[index];
-        let step = slot.at(self.rows).cell(cell);
-        step.map_err(|stop| stop.unfit(&slot.name, slot.column.asked(), &quote(cell)))
+        let taken = slot.at(self.rows).cells(cells);
+        slot.filled = self.rows + cells.count();
+        taken.map_err(|at| {
+            let cell = quote(cells.get(at).unwrap_or_default());
+            (at, Stop::Misfit.unfit(&slot.name, slot.column.asked(), &cell))
+        })
     }
 
     /// Gives the JSON value at `cursor` to a top-level column.
@@ -131,12 +114,9 @@ impl<C: Column> Fields<C> {
         let mut more = cursor.enter(b'}', depth)?;
         let mut index = 0;
         while more {
-            cursor.peek();
-            match self.slots.get(index) {
-                Some(slot) if slot.key.starts(cursor.rest()) && slot.filled <= self.rows => {
-                    cursor.at += slot.key.text.len();
-                }
-                _ => index = self.look_up(cursor, RECORD)?,
+            let expected = self.slots.get(index).filter(|slot| slot.filled <= self.rows);
+            if !expected.is_some_and(|slot| slot.key.eat(cursor)) {
+                index = self.look_up(cursor, RECORD)?;
             }
             if RECORD {
                 self.json(index, cursor, depth + 1)?;
@@ -177,18 +157,5 @@ impl<C: Column> Fields<C> {
             slot.at(self.rows);
             (slot.name, slot.column)
         })
-    }
-}
-
-impl<C: Column> Slot<C> {
-    /// Names the column and the value at `start`, if the user's type is why reading stopped.
-    #[cold]
-    fn explain(&self, stop: Stop, cursor: &mut Cursor, start: usize) -> Stop {
-        if !matches!(stop, Stop::Misfit) {
-            return stop;
-        }
-        cursor.at = start;
-        let unfit = |value| stop.unfit(&self.name, self.column.asked(), value);
-        cursor.skip(0).map_or_else(|invalid| invalid, unfit)
     }
 }

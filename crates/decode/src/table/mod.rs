@@ -2,14 +2,13 @@
 //! [`Observer`]s to learn types or with [`Builder`]s to fill Arrow buffers.
 
 mod builder;
-mod declared;
 mod fields;
 mod names;
 mod observer;
 
 use arrow_array::{ArrayRef, RecordBatch, RecordBatchOptions};
 use bucketline_core::{Error, Result};
-use bucketline_schema::{Class, Columns, Kind, Shape, parse_bool};
+use bucketline_schema::{Class, Columns, Kind, Number, Shape, parse_bool};
 pub(crate) use builder::Builder;
 pub(crate) use fields::Fields;
 pub(crate) use names::unique_names;
@@ -72,13 +71,45 @@ pub(crate) trait Column: Sized {
     /// Takes the JSON value at `cursor`, which is inside `depth` lists and objects.
     fn json(&mut self, cursor: &mut Cursor, depth: usize) -> Step;
 
-    /// Takes text that has no type of its own.
-    fn cell(&mut self, cell: &str) -> Step;
+    /// Takes a run of cells. On a misfit, gives its place in the run.
+    fn cells(&mut self, cells: impl Cells) -> Result<(), usize>;
 
     fn nulls(&mut self, count: usize);
 
     /// The type, if the user chose it.
     fn asked(&self) -> Option<&Kind>;
+}
+
+/// One column's values in consecutive rows: text that has no type of its own, or null.
+pub(crate) trait Cells: Copy {
+    fn count(&self) -> usize;
+
+    fn get(&self, at: usize) -> Option<&str>;
+
+    /// Bytes that start with the cell, and its length. The bytes after it allow wider reads.
+    fn bytes(&self, at: usize) -> Option<(&[u8], usize)> {
+        self.get(at).map(|cell| (cell.as_bytes(), cell.len()))
+    }
+
+    #[inline(always)]
+    fn number(&self, at: usize) -> Option<Number<'_>> {
+        let (source, length) = self.bytes(at)?;
+        Number::from_cell_in(source, length)
+    }
+}
+
+/// One cell, so many times.
+#[derive(Clone, Copy)]
+pub(crate) struct Repeated<'a>(pub Option<&'a str>, pub usize);
+
+impl Cells for Repeated<'_> {
+    fn count(&self) -> usize {
+        self.1
+    }
+
+    fn get(&self, _: usize) -> Option<&str> {
+        self.0
+    }
 }
 
 /// Records that can be read into columns of either sort.
@@ -99,19 +130,27 @@ impl<'a, C: Column> Table<'a, C> {
         Self { fields, constants: &origin.constants, constant_columns: Vec::new() }
     }
 
-    /// Adds the constants that the record lacks, and moves on to the next.
-    #[inline]
-    pub fn end_record(&mut self) -> Step {
+    /// Adds the constants that the last `count` records lack, and moves on to the next.
+    #[inline(always)]
+    pub fn end_records(&mut self, count: usize) -> Step {
+        if !self.constants.is_empty() {
+            self.add_constants(count)?;
+        }
+        self.fields.end_rows(count);
+        Ok(())
+    }
+
+    fn add_constants(&mut self, count: usize) -> Step {
         for (at, (name, cell)) in self.constants.iter().enumerate() {
             if at == self.constant_columns.len() {
                 self.constant_columns.push(self.fields.index(name)?);
             }
             let index = self.constant_columns[at];
-            if let Some(cell) = cell.as_ref().filter(|_| !self.fields.is_filled(index)) {
-                self.fields.cell(index, cell)?;
+            if !self.fields.is_filled(index) {
+                let cells = Repeated(cell.as_deref(), count);
+                self.fields.cells(index, cells).map_err(|(_, stop)| stop)?;
             }
         }
-        self.fields.end_rows(1);
         Ok(())
     }
 }

@@ -1,6 +1,6 @@
 use bucketline_schema::{Kind, MAX_OBJECT_KEYS, Seen};
 
-use super::{Column, Fields, Step, Stop};
+use super::{Cells, Column, Fields, Step, Stop};
 use crate::text::Cursor;
 
 /// Lists and objects deeper than this are JSON text: other readers of Parquet refuse deep schemas.
@@ -78,9 +78,16 @@ impl Column for Observer {
         Ok(())
     }
 
-    #[inline(always)]
-    fn cell(&mut self, cell: &str) -> Step {
-        self.seen.see_cell(cell);
+    fn cells(&mut self, cells: impl Cells) -> Result<(), usize> {
+        for at in 0..cells.count() {
+            if self.seen.has_text() {
+                break;
+            } else if let Some(number) = cells.number(at) {
+                self.seen.see_cell_number(&number);
+            } else if let Some(cell) = cells.get(at) {
+                self.seen.see_cell(cell);
+            }
+        }
         Ok(())
     }
 

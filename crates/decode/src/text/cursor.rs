@@ -56,11 +56,9 @@ impl<'a> Cursor<'a> {
         found
     }
 
-    #[cold]
+    #[inline(always)]
     pub fn expected(&self, what: &str) -> Stop {
-        let found = self.text.get(self.at..).and_then(|rest| rest.chars().next());
-        let found = found.map_or("nothing more".into(), |found| format!("{found:?}"));
-        Stop::invalid(format!("invalid JSON: expected {what}, found {found}"))
+        unexpected(self.rest(), what)
     }
 
     /// Moves past an opening bracket. Says whether anything comes before `closer`.
@@ -146,7 +144,7 @@ impl<'a> Cursor<'a> {
 
     #[inline(always)]
     pub fn number(&mut self) -> Step<Number<'a>> {
-        let number = Number::scan(self.rest()).ok_or_else(|| self.expected("a value"))?;
+        let Some(number) = Number::scan(self.rest()) else { return Err(self.expected("a value")) };
         self.at += number.width();
         Ok(number)
     }
@@ -171,6 +169,19 @@ impl<'a> Cursor<'a> {
         Ok(())
     }
 
+    /// Checks the next value, unless it is a list or an object. Says whether it did.
+    #[inline(always)]
+    pub fn skip_scalar(&mut self) -> Step<bool> {
+        match self.peek() {
+            b'"' => _ = self.skip_string()?,
+            b't' | b'f' => _ = self.bool()?,
+            b'n' => self.null()?,
+            b'{' | b'[' => return Ok(false),
+            _ => _ = self.number()?,
+        }
+        Ok(true)
+    }
+
     /// Checks the next value and gives its text. Does not recurse, so any depth limit is safe.
     pub fn skip(&mut self, depth: usize) -> Step<&'a str> {
         self.peek();
@@ -182,17 +193,12 @@ impl<'a> Cursor<'a> {
                 self.skip_string()?;
                 self.colon()?;
             }
-            match self.peek() {
-                b'"' => _ = self.skip_string()?,
-                b't' | b'f' => _ = self.bool()?,
-                b'n' => self.null()?,
-                opener @ (b'{' | b'[') => {
-                    if self.enter(opener + 2, depth + self.closers.len())? {
-                        self.closers.push(std::mem::replace(&mut closer, opener + 2));
-                        continue;
-                    }
+            if !self.skip_scalar()? {
+                let inner = if self.peek() == b'{' { b'}' } else { b']' };
+                if self.enter(inner, depth + self.closers.len())? {
+                    self.closers.push(std::mem::replace(&mut closer, inner));
+                    continue;
                 }
-                _ => _ = self.number()?,
             }
             while closer != 0 && !self.more(closer)? {
                 closer = self.closers.pop().unwrap_or_default();
@@ -202,6 +208,13 @@ impl<'a> Cursor<'a> {
             }
         }
     }
+}
+
+#[cold]
+fn unexpected(rest: &[u8], what: &str) -> Stop {
+    let found = String::from_utf8_lossy(&rest[..rest.len().min(4)]).chars().next();
+    let found = found.map_or("nothing more".into(), |found| format!("{found:?}"));
+    Stop::invalid(format!("invalid JSON: expected {what}, found {found}"))
 }
 
 #[cold]

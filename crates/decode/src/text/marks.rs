@@ -1,4 +1,5 @@
 /// The positions of the bytes that a test picks, found 64 at a time.
+#[derive(Clone)]
 pub(crate) struct Marks<'a, F> {
     bytes: &'a [u8],
     is_mark: F,

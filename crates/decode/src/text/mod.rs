@@ -1,6 +1,7 @@
 //! What text formats share: buffering, cutting at record boundaries, and errors with a line.
 
 mod cursor;
+mod key;
 mod marks;
 mod stream;
 
@@ -9,6 +10,7 @@ use std::fmt;
 use bucketline_core::{Error, Position, Result};
 use bytes::Bytes;
 pub(crate) use cursor::{Cursor, compact, quote};
+pub(crate) use key::Key;
 pub(crate) use marks::Marks;
 use memchr::memchr_iter;
 pub(crate) use stream::Stream;

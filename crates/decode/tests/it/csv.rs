@@ -54,6 +54,9 @@ fn options_set_delimiter_header_and_null_words() {
 #[test]
 fn a_blank_line_is_null_in_a_file_of_one_column() {
     case("t.csv", "a\n1\n\n2\r\n\r\n").gives("a: int64", &["[1]", "[null]", "[2]", "[null]"]);
+    case("t.csv", "\n1\n")
+        .with(|it| it.csv.no_header = true)
+        .gives("column_1: int64", &["[null]", "[1]"]);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use proptest::{
     sample::select,
     test_runner::{Config, RngSeed},
 };
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, value::RawValue};
 
 use crate::support::{Case, case, decode, pass};
 
@@ -152,7 +152,7 @@ proptest! {
         let mut bytes = Value::from_iter([("k", records)]).to_string().into_bytes();
         let at = 1 + at.index(bytes.len() - 1);
         bytes[at] = byte;
-        let values = serde_json::Deserializer::from_slice(&bytes).into_iter::<Value>();
+        let values = serde_json::Deserializer::from_slice(&bytes).into_iter::<&RawValue>();
         let is_valid = values.collect::<Result<Vec<_>, _>>().is_ok();
         let case = case("t.json", bytes);
         prop_assert_eq!(case.read(Some(5)).is_ok(), is_valid);
@@ -160,8 +160,11 @@ proptest! {
     }
 
     #[test]
-    fn any_text_reads_as_csv_or_fails_alike_however_it_is_cut(text in text("a1\",;\n\r", 30)) {
-        let case = case("t.csv", text);
+    fn any_text_reads_as_csv_or_fails_alike_however_it_is_cut(
+        text in text("a1\",;\n\r", 30),
+        no_header in any::<bool>(),
+    ) {
+        let case = case("t.csv", text).with(|it| it.csv.no_header = no_header);
         prop_assert_eq!(case.read(None), case.read(Some(1)));
     }
 }

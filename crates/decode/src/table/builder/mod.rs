@@ -1,15 +1,12 @@
-use std::sync::Arc;
+mod declared;
+mod finish;
+mod mode;
 
-use arrow_array::{
-    ArrayRef, BooleanArray, ListArray, StringArray, StructArray, make_array, new_empty_array,
-    new_null_array,
-};
-use arrow_buffer::{BooleanBuffer, MutableBuffer, NullBufferBuilder, OffsetBuffer, ToByteSlice};
-use arrow_schema::{ArrowError, DataType, TimeUnit::Microsecond};
-use bucketline_core::{Error, Result};
-use bucketline_schema::{Class, Kind, MAX_DECIMAL_DIGITS, Moment, Number, UTC, parse_bool};
+use arrow_buffer::{ArrowNativeType, MutableBuffer, NullBufferBuilder, ToByteSlice};
+use bucketline_schema::{Class, Kind, Number, parse_bool};
+use mode::{Mode, date, decimal, time};
 
-use super::{Column, Fields, Step, Stop, arrow_error, cell_to_json, declared};
+use super::{Cells, Column, Fields, Step, Stop, cell_to_json};
 use crate::text::{Cursor, compact};
 
 /// Writes values straight into the buffers of an Arrow array.
@@ -30,58 +27,10 @@ pub(crate) struct Builder<'a> {
     asked: bool,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Mode {
-    Text,
-    Int,
-    Float,
-    Decimal(u8),
-    Bool,
-    Date,
-    Time(Class),
-    Json,
-    Unseen,
-    EmptyObject,
-    Nested,
-    /// A type that inference from text never picks.
-    Other,
-}
-
 enum Parts<'a> {
     None,
     Item(Box<Builder<'a>>),
     Fields(Box<Fields<Builder<'a>>>),
-}
-
-impl Mode {
-    fn of(kind: &Kind) -> Self {
-        match kind {
-            Kind::Unseen => Self::Unseen,
-            Kind::EmptyObject => Self::EmptyObject,
-            Kind::Json => Self::Json,
-            Kind::List(_) | Kind::Struct(_) => Self::Nested,
-            Kind::Map(..) => Self::Other,
-            Kind::Plain(data_type) => match data_type {
-                DataType::Utf8 => Self::Text,
-                DataType::Int64 => Self::Int,
-                DataType::Float64 => Self::Float,
-                DataType::Decimal128(MAX_DECIMAL_DIGITS, scale @ 0..) => {
-                    Self::Decimal(*scale as u8)
-                }
-                DataType::Boolean => Self::Bool,
-                DataType::Date32 => Self::Date,
-                DataType::Timestamp(Microsecond, None) => Self::Time(Class::Datetime),
-                DataType::Timestamp(Microsecond, Some(zone)) if &**zone == UTC => {
-                    Self::Time(Class::Timestamp)
-                }
-                _ => Self::Other,
-            },
-        }
-    }
-
-    fn is_string(self) -> bool {
-        matches!(self, Self::Text | Self::Json | Self::Unseen | Self::EmptyObject)
-    }
 }
 
 impl<'a> Builder<'a> {
@@ -120,12 +69,7 @@ impl<'a> Builder<'a> {
         match self.mode {
             Mode::Int => self.push(number.to_i64()),
             Mode::Float => self.push(number.to_f64()),
-            Mode::Decimal(scale) => {
-                let (whole, fraction) = number.decimal_digits();
-                fraction <= scale
-                    && whole.saturating_add(scale) <= MAX_DECIMAL_DIGITS
-                    && self.push(number.to_decimal(MAX_DECIMAL_DIGITS, scale as i8))
-            }
+            Mode::Decimal(scale) => self.push(decimal(number, scale)),
             _ => false,
         }
     }
@@ -134,23 +78,16 @@ impl<'a> Builder<'a> {
     fn push_string(&mut self, text: &str) -> bool {
         match self.mode {
             Mode::Text => self.push_text(text),
-            _ => self.push_moment(text),
+            Mode::Date => self.push(date(text)),
+            Mode::Time(class) => self.push(time(text, class)),
+            _ => Class::of_string(text) == Class::Text && self.push_first_text(text),
         }
     }
 
-    fn push_moment(&mut self, text: &str) -> bool {
-        let moment = Moment::parse(text);
-        match (self.mode, moment) {
-            (Mode::Date, Some(moment)) => self.push(moment.to_days()),
-            (Mode::Time(class), Some(moment)) if moment.class() == class => {
-                self.push(moment.to_units(Microsecond))
-            }
-            (Mode::Unseen, _) if moment.is_none_or(|it| it.class() == Class::Text) => {
-                self.mode = Mode::Text;
-                self.push_text(text)
-            }
-            _ => false,
-        }
+    /// Plain text in a column of nulls keeps it a string column, which then takes any string.
+    fn push_first_text(&mut self, text: &str) -> bool {
+        self.mode = Mode::Text;
+        self.push_text(text)
     }
 
     /// Takes a value that is not a scalar of the column's own type.
@@ -186,9 +123,66 @@ impl<'a> Builder<'a> {
         declared::push(data_type, text, &mut self.values).is_some()
     }
 
+    /// Takes cells of one width in a tight loop, for as long as `parse` knows them.
+    #[inline(never)]
+    fn run<T: ArrowNativeType>(
+        &mut self,
+        cells: impl Cells,
+        parse: impl Fn(usize) -> Option<T>,
+    ) -> Result<(), usize> {
+        let (mut values, mut at) = ([T::default(); 128], 0);
+        while at < cells.count() {
+            let (mut taken, wanted) = (0, values.len().min(cells.count() - at));
+            while taken < wanted
+                && let Some(value) = parse(at + taken)
+            {
+                values[taken] = value;
+                taken += 1;
+            }
+            self.values.extend_from_slice(&values[..taken]);
+            (self.len, at) = (self.len + taken, at + taken);
+            if taken < wanted {
+                self.other_cell(cells.get(at)).map_err(|_| at)?;
+                at += 1;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn run_text(&mut self, cells: impl Cells) {
+        for at in 0..cells.count() {
+            match cells.bytes(at) {
+                Some((source, length)) => {
+                    self.push_prefix(source, length);
+                    self.len += 1;
+                }
+                None => self.nulls(1),
+            }
+        }
+    }
+
+    /// Short text is copied with what follows it, since a copy of fixed size has no branches.
+    #[inline(always)]
+    fn push_prefix(&mut self, source: &[u8], length: usize) {
+        let end = self.values.len() + length;
+        match source.first_chunk::<32>() {
+            Some(padded) if length <= 32 => {
+                self.values.extend_from_slice(padded);
+                self.values.truncate(end);
+            }
+            _ => self.values.extend_from_slice(&source[..length]),
+        }
+        self.offsets.push(end as i32);
+    }
+
     /// Takes a cell that is not a scalar of the column's own type.
     #[inline(never)]
-    fn other_cell(&mut self, cell: &str) -> Step {
+    fn other_cell(&mut self, cell: Option<&str>) -> Step {
+        let Some(cell) = cell else {
+            self.nulls(1);
+            return Ok(());
+        };
         if self.asked && matches!(self.mode, Mode::Json | Mode::Nested) {
             // The column's type bounds the recursion, so the text may nest to any depth.
             let mut cursor = Cursor::new(cell, usize::MAX);
@@ -197,7 +191,8 @@ impl<'a> Builder<'a> {
         }
         let fits = match self.mode {
             Mode::Json => self.push_text(&cell_to_json(cell)),
-            Mode::Unseen => Class::of_cell(cell) == Class::Text && self.push_moment(cell),
+            Mode::Text => self.push_text(cell),
+            Mode::Unseen => Class::of_cell(cell) == Class::Text && self.push_first_text(cell),
             _ => self.asked && self.push_declared(cell),
         };
         self.count(fits)
@@ -207,43 +202,6 @@ impl<'a> Builder<'a> {
     fn count(&mut self, fits: bool) -> Step {
         self.len += 1;
         if fits { Ok(()) } else { Err(Stop::Misfit) }
-    }
-
-    pub fn finish(self) -> Result<ArrayRef> {
-        if i32::try_from(self.len.max(self.values.len())).is_err() {
-            return Err(Error::data("a column holds more than 2 GiB in one block"));
-        }
-        self.into_array().map_err(arrow_error)
-    }
-
-    fn into_array(mut self) -> Result<ArrayRef, ArrowError> {
-        self.nulls.append_n_non_nulls(self.len - self.nulls.len());
-        let (len, nulls, data_type) = (self.len, self.nulls.finish(), self.kind.data_type());
-        if nulls.as_ref().map_or(0, |nulls| nulls.null_count()) == len {
-            return Ok(new_null_array(&data_type, len));
-        }
-        let finish = |part: Self| part.finish().map_err(|it| ArrowError::ExternalError(it.into()));
-        let offsets = OffsetBuffer::new(self.offsets.into());
-        Ok(match (self.parts, data_type) {
-            (Parts::Item(item), DataType::List(field)) => {
-                Arc::new(ListArray::try_new(field, offsets, finish(*item)?, nulls)?)
-            }
-            (Parts::Fields(parts), DataType::Struct(fields)) => {
-                let arrays = parts.finish().map(|(_, part)| finish(part));
-                Arc::new(StructArray::try_new(fields, arrays.collect::<Result<_, _>>()?, nulls)?)
-            }
-            (_, DataType::Utf8) => {
-                Arc::new(StringArray::try_new(offsets, self.values.into(), nulls)?)
-            }
-            (_, DataType::Boolean) => {
-                let bits = BooleanBuffer::collect_bool(len, |row| self.values[row] != 0);
-                Arc::new(BooleanArray::new(bits, nulls))
-            }
-            (_, data_type) => {
-                let data = new_empty_array(&data_type).to_data().into_builder();
-                make_array(data.len(len).buffers(vec![self.values.into()]).nulls(nulls).build()?)
-            }
-        })
     }
 }
 
@@ -273,18 +231,22 @@ impl Column for Builder<'_> {
         self.count(fits)
     }
 
-    #[inline(always)]
-    fn cell(&mut self, cell: &str) -> Step {
-        let fits = match self.mode {
-            Mode::Text => self.push_text(cell),
-            Mode::Int | Mode::Float | Mode::Decimal(_) => {
-                Number::from_cell(cell).is_some_and(|number| self.push_number(number))
+    fn cells(&mut self, cells: impl Cells) -> Result<(), usize> {
+        match self.mode {
+            Mode::Int => self.run(cells, move |at| cells.number(at)?.to_i64()),
+            Mode::Float => self.run(cells, move |at| cells.number(at)?.to_f64()),
+            Mode::Decimal(scale) => self.run(cells, move |at| decimal(cells.number(at)?, scale)),
+            Mode::Bool => self.run(cells, move |at| parse_bool(cells.get(at)?).map(u8::from)),
+            Mode::Date => self.run(cells, move |at| date(cells.get(at)?)),
+            Mode::Time(class) => self.run(cells, move |at| time(cells.get(at)?, class)),
+            Mode::Text => {
+                self.run_text(cells);
+                Ok(())
             }
-            Mode::Bool => self.push(parse_bool(cell).map(u8::from)),
-            Mode::Date | Mode::Time(_) => self.push_moment(cell),
-            _ => false,
-        };
-        if fits { self.count(true) } else { self.other_cell(cell) }
+            _ => {
+                (0..cells.count()).try_for_each(|at| self.other_cell(cells.get(at)).map_err(|_| at))
+            }
+        }
     }
 
     fn nulls(&mut self, count: usize) {

@@ -1,0 +1,66 @@
+use arrow_schema::{DataType, TimeUnit::Microsecond};
+use bucketline_schema::{Class, Kind, MAX_DECIMAL_DIGITS, Moment, Number, UTC};
+
+/// A column's type in the form that the hot loops test.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Mode {
+    Text,
+    Int,
+    Float,
+    Decimal(u8),
+    Bool,
+    Date,
+    Time(Class),
+    Json,
+    Unseen,
+    EmptyObject,
+    Nested,
+    /// A type that inference from text never picks.
+    Other,
+}
+
+impl Mode {
+    pub fn of(kind: &Kind) -> Self {
+        match kind {
+            Kind::Unseen => Self::Unseen,
+            Kind::EmptyObject => Self::EmptyObject,
+            Kind::Json => Self::Json,
+            Kind::List(_) | Kind::Struct(_) => Self::Nested,
+            Kind::Map(..) => Self::Other,
+            Kind::Plain(data_type) => match data_type {
+                DataType::Utf8 => Self::Text,
+                DataType::Int64 => Self::Int,
+                DataType::Float64 => Self::Float,
+                DataType::Decimal128(MAX_DECIMAL_DIGITS, scale @ 0..) => {
+                    Self::Decimal(*scale as u8)
+                }
+                DataType::Boolean => Self::Bool,
+                DataType::Date32 => Self::Date,
+                DataType::Timestamp(Microsecond, None) => Self::Time(Class::Datetime),
+                DataType::Timestamp(Microsecond, Some(zone)) if &**zone == UTC => {
+                    Self::Time(Class::Timestamp)
+                }
+                _ => Self::Other,
+            },
+        }
+    }
+
+    pub fn is_string(self) -> bool {
+        matches!(self, Self::Text | Self::Json | Self::Unseen | Self::EmptyObject)
+    }
+}
+
+/// The value, if it has no more digits on either side of its point than were observed.
+pub(super) fn decimal(number: Number, scale: u8) -> Option<i128> {
+    let (whole, fraction) = number.decimal_digits();
+    let fits = fraction <= scale && whole.saturating_add(scale) <= MAX_DECIMAL_DIGITS;
+    number.to_decimal(MAX_DECIMAL_DIGITS, scale as i8).filter(|_| fits)
+}
+
+pub(super) fn date(text: &str) -> Option<i32> {
+    Moment::parse(text)?.to_days()
+}
+
+pub(super) fn time(text: &str, class: Class) -> Option<i64> {
+    Moment::parse(text).filter(|moment| moment.class() == class)?.to_units(Microsecond)
+}
