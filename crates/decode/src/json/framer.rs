@@ -1,7 +1,11 @@
-use memchr::memrchr_iter;
+use memchr::{memchr_iter, memrchr_iter};
 
 use super::JsonRecords;
 use crate::text::{Cursor, Framer, Marks, Text};
+
+/// About the most objects in a block. Decoded, each takes room in every column, even in those that
+/// it lacks, so tiny records with many different keys take far more memory than their text.
+const MAX_BLOCK_OBJECTS: usize = 6000;
 
 /// Whether text that starts with `head` is an array of records. `None` if more text could tell.
 ///
@@ -38,6 +42,30 @@ impl JsonFramer {
         Self { wrapped, ..Self::default() }
     }
 
+    fn last_boundary(&mut self, bytes: &[u8]) -> usize {
+        let mut cut = 0;
+        if !self.wrapped
+            && let Some(line) = last_record_line(bytes, self.scanned)
+        {
+            (cut, self.scanned, self.depth, self.in_string) = (line, line, 0, false);
+        }
+        let is_mark = |byte: u8| {
+            let is_bracket = (byte | 0x20 == b'{') | (byte | 0x20 == b'}');
+            is_bracket | (byte == b'"') | (byte == b'\\') | (byte == b',') | (byte == b'\n')
+        };
+        for at in Marks::new(bytes, self.scanned, is_mark) {
+            if at < self.scanned {
+                continue;
+            } else if bytes[at] == b'\\' {
+                self.scanned = at + 2;
+            } else if self.step(bytes[at]) {
+                (cut, self.cut_in_array) = (at + 1, self.in_array);
+            }
+        }
+        self.scanned = self.scanned.max(bytes.len()) - cut;
+        cut
+    }
+
     /// Takes note of one mark. Says whether a block may end after it.
     #[inline(always)]
     fn step(&mut self, byte: u8) -> bool {
@@ -63,6 +91,17 @@ impl JsonFramer {
     }
 }
 
+/// Where the text from `from` on has opened a block's worth of objects, or else its end.
+fn reach(bytes: &[u8], from: usize) -> usize {
+    let (mut end, mut objects) = (from.min(bytes.len()), 0);
+    while end < bytes.len() && objects < MAX_BLOCK_OBJECTS {
+        let stripe = &bytes[end..bytes.len().min(end + 8192)];
+        objects += memchr_iter(b'{', stripe).count();
+        end += stripe.len();
+    }
+    end
+}
+
 /// The start of the last line past `from` that opens a value just after one was closed.
 ///
 /// Inside a list or an object a comma would come between them, so this is between two records.
@@ -78,27 +117,13 @@ impl Framer for JsonFramer {
     type Records = JsonRecords;
 
     fn cut(&mut self, bytes: &[u8]) -> usize {
-        let mut cut = 0;
-        if !self.wrapped
-            && let Some(line) = last_record_line(bytes, self.scanned)
-        {
-            (cut, self.scanned, self.depth, self.in_string) = (line, line, 0, false);
-        }
-        let is_mark = |byte: u8| {
-            let is_bracket = (byte | 0x20 == b'{') | (byte | 0x20 == b'}');
-            is_bracket | (byte == b'"') | (byte == b'\\') | (byte == b',') | (byte == b'\n')
-        };
-        for at in Marks::new(bytes, self.scanned, is_mark) {
-            if at < self.scanned {
-                continue;
-            } else if bytes[at] == b'\\' {
-                self.scanned = at + 2;
-            } else if self.step(bytes[at]) {
-                (cut, self.cut_in_array) = (at + 1, self.in_array);
+        loop {
+            let end = reach(bytes, self.scanned);
+            let cut = self.last_boundary(&bytes[..end]);
+            if cut > 0 || end == bytes.len() {
+                return cut;
             }
         }
-        self.scanned = self.scanned.max(bytes.len()) - cut;
-        cut
     }
 
     fn records(&mut self, text: Text) -> JsonRecords {

@@ -77,6 +77,17 @@ fn keys_that_are_ids_become_json_text() {
 }
 
 #[test]
+fn tiny_records_come_in_blocks_of_bounded_rows() {
+    let records = vec!["{\"k\":1}"; 30_000];
+    for text in [records.join("\n"), records.concat(), format!("[{}]", records.join(","))] {
+        let blocks = case("t", text).blocks(None).unwrap();
+        let rows: Vec<_> = blocks.iter().map(|it| it.pass_through().unwrap().rows()).collect();
+        assert!(rows.iter().all(|&rows| rows <= 8192), "{rows:?}");
+        assert_eq!(rows.iter().sum::<usize>(), 30_000);
+    }
+}
+
+#[test]
 fn a_repeated_top_level_key_gets_a_column() {
     case("t", "{\"a\":1,\"a\":2,\"\\u0061\":3}\n{\"a\":4,\"a\":5}")
         .gives("a: int64; a_2: int64; a_3: int64", &["[1,2,3]", "[4,5,null]"]);
