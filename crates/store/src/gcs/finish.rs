@@ -23,6 +23,8 @@ struct Intent<'a> {
     condition: Condition,
     write_id: Option<&'a String>,
     unique_name: bool,
+    /// Another process may have ended the session, so long ago that the server forgot it.
+    is_staged: bool,
 }
 
 /// Writes through a session, even a few bytes: after a lost reply a session can be asked whether
@@ -42,6 +44,7 @@ pub(super) async fn put(
         condition,
         write_id: options.write_id.as_ref(),
         unique_name: options.unique_name,
+        is_staged: false,
     };
     let span = Span { start: 0, pieces: vec![bytes] };
     let mut retries = bucket.api.transport.retries();
@@ -75,6 +78,7 @@ pub(super) async fn finalize(
         condition,
         write_id: parked.write_id.as_ref(),
         unique_name: parked.unique_name,
+        is_staged: true,
     };
     let Some(path) = parked.session.clone() else {
         return intent.settle(Error::conflict("it already exists"), None).await;
@@ -124,22 +128,32 @@ impl Intent<'_> {
         object.size == self.size && object.crc32c.is_none_or(|stored| stored == self.crc32c)
     }
 
+    fn is_ours(&self, object: &ObjectInfo, session_is_lost: bool) -> bool {
+        // Without an id, two writers of the same bytes must not both believe that they won.
+        (self.write_id.is_some() || (self.is_staged && session_is_lost))
+            && object.metadata.get(WRITE_ID_KEY) == self.write_id
+            && Some(object.generation) != self.condition.generation()
+            && self.has_our_bytes(object)
+    }
+
     /// Turns a `refusal` into success if this very write has landed before.
     async fn settle(&self, refusal: Error, session: Option<&Session>) -> Result<ObjectInfo> {
         let is_conflict = refusal.kind() == ErrorKind::Conflict;
+        let is_lost = refusal.kind() == ErrorKind::NotFound;
         match self.bucket.head(self.name).await {
-            Ok(Some(object)) => {
-                // Without an id, two writers of the same bytes must not both believe they won.
-                let is_ours = object.metadata.get(WRITE_ID_KEY) == self.write_id
-                    && (self.write_id.is_some() || refusal.kind() == ErrorKind::NotFound)
-                    && Some(object.generation) != self.condition.generation()
-                    && self.has_our_bytes(&object);
-                is_ours.then_some(ObjectInfo { crc32c: Some(self.crc32c), ..object }).ok_or(refusal)
+            Ok(Some(object)) if self.is_ours(&object, is_lost) => {
+                Ok(ObjectInfo { crc32c: Some(self.crc32c), ..object })
+            }
+            // A 412 ends a session, so one whose answer was lost looks like an expiry.
+            Ok(Some(object))
+                if is_lost && Some(object.generation) != self.condition.generation() =>
+            {
+                Err(Error::conflict("it exists, or was changed by someone else"))
             }
             Ok(None) if is_conflict && self.condition == Condition::Absent => Err(refusal.context(
                 "no object has this name now, so a rule of the bucket may forbid the write",
             )),
-            Ok(None) => Err(refusal),
+            Ok(_) => Err(refusal),
             Err(error) if error.kind() == ErrorKind::Denied => {
                 if let Some(session) = session
                     && let reply = session.status().await?

@@ -123,6 +123,17 @@ async fn a_repeated_write_is_known_by_its_id_and_bytes() {
 }
 
 #[tokio::test]
+async fn a_lost_refusal_is_still_a_conflict() {
+    let server = server();
+    server.late_preconditions(true);
+    server.put("lake", "a", "same");
+    server.inject(Rule::on(Kind::FinalizeUpload).times(2), Fault::LoseReply);
+    let store = lake(&server).store;
+    fails(upload(&*store, "a", "same".into(), &with_id("w")).await, Conflict, &["gs://lake/a"]);
+    fails(create(&*store, "a", "same").await, Conflict, &["gs://lake/a"]);
+}
+
+#[tokio::test]
 async fn an_account_that_may_only_create_survives_lost_replies() {
     let faults =
         [Fault::LoseReply, Fault::StatusAfterApplying(503), Fault::StatusAfterApplying(412)];
