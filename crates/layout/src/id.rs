@@ -4,6 +4,7 @@ use bucketline_core::{Error, Result};
 use jiff::{Timestamp, civil::DateTime, tz::Offset};
 use serde::{Deserialize, Serialize};
 
+const STAGED: u64 = 1 << 63;
 const MAX_LENGTH: usize = 128;
 /// The form of a generated id: `9` is a digit and `f` a hex digit.
 const SHAPE: &str = "99999999T999999999Z-ffffffffffffffff";
@@ -17,6 +18,24 @@ pub struct Id(String);
 impl Id {
     /// An id that sorts by `time`, to the millisecond, and that `random` makes unique.
     pub fn new(time: Timestamp, random: u64) -> Self {
+        Self::of(time, random & !STAGED)
+    }
+
+    /// Like [`Id::new`], for a write of a job with state. Such objects hold committed records even
+    /// before their manifest stands, and their names alone must say so.
+    pub fn staged(time: Timestamp, random: u64) -> Self {
+        Self::of(time, random | STAGED)
+    }
+
+    /// Whether [`Id::staged`] made this id.
+    pub fn is_staged(&self) -> bool {
+        let random = self.time().and_then(|_| self.0.rsplit_once('-'));
+        random
+            .and_then(|(_, hex)| u64::from_str_radix(hex, 16).ok())
+            .is_some_and(|r| r & STAGED != 0)
+    }
+
+    fn of(time: Timestamp, random: u64) -> Self {
         Self(format!("{}-{random:016x}", time.strftime("%Y%m%dT%H%M%S%3fZ")))
     }
 

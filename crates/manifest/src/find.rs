@@ -4,11 +4,13 @@ use bucketline_core::{Error, ErrorKind, Result};
 use bucketline_layout::{Id, RUNS_FOLDER, is_manifest_key, run_folder};
 use bucketline_store::{Depth, Place};
 use futures::{StreamExt, TryStreamExt, stream};
+use serde::{Deserialize, Serialize};
 
 use crate::{CONCURRENCY, Committed};
 
 /// Which runs of a root to look at. It parses from `latest` or an id.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Runs {
     /// Every run.
     #[default]

@@ -2,11 +2,11 @@ use std::collections::{HashMap, HashSet};
 
 use bucketline_core::{ErrorKind, ObjectInfo, Result};
 use bucketline_layout::{Id, RUNS_FOLDER, is_hidden, is_write_name};
-use bucketline_store::{Depth, Place};
+use bucketline_store::{Depth, Place, checksum};
 use futures::{StreamExt, TryStreamExt, stream};
 use serde::Serialize;
 
-use crate::{CONCURRENCY, Entry, Runs, list};
+use crate::{CONCURRENCY, Committed, Entry, Runs, list};
 
 /// What [`verify`] found. Objects are named by URI, in order.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -51,57 +51,63 @@ impl Report {
 pub async fn verify(root: &Place, runs: &Runs) -> Result<Report> {
     let writes = list(root, runs).await?;
     let mut report = Report::default();
-    let mut expected: HashMap<String, Vec<&Entry>> = HashMap::new();
-    for write in &writes {
+    for Committed { manifest, .. } in &writes {
         report.manifests += 1;
-        report.objects += write.manifest.resources.len() as u64;
-        report.rows = report.rows.saturating_add(write.manifest.rows());
-        report.bytes = report.bytes.saturating_add(write.manifest.bytes());
-        write.objects().for_each(|(name, entry)| expected.entry(name).or_default().push(entry));
+        report.objects += manifest.resources.len() as u64;
+        report.rows = report.rows.saturating_add(manifest.rows());
+        report.bytes = report.bytes.saturating_add(manifest.bytes());
     }
-    let chosen = |id: Id| match runs {
+    let is_chosen = |id: Id| match runs {
         Runs::All => true,
         Runs::Latest => writes.last().is_some_and(|write| write.manifest.run == id.as_str()),
         Runs::One(run) => *run == id,
     };
-    let mut survey = Survey::default();
-    let folder = root.folder();
-    let mut objects = root.store.list(&folder, Depth::Recursive);
-    while let Some(object) = objects.try_next().await? {
-        match expected.remove(&object.name) {
-            Some(entries) => survey.found.extend(entries.into_iter().map(|e| (object.clone(), e))),
-            None => survey.note_other(&object.name[folder.len()..], chosen),
-        }
-    }
-    report.missing = expected.into_keys().map(|name| root.store.uri(&name)).collect();
-    report.unlisted = survey.unlisted().map(|path| Entry::locate(root, path).1).collect();
-    compare_all(root, &survey.found, &mut report).await?;
+    let Survey { found, missing, mut unlisted } = Survey::take(root, &writes).await?;
+    unlisted.retain(|object| is_write_name(&object.name).is_some_and(is_chosen));
+    report.missing = missing.iter().map(|name| root.store.uri(name)).collect();
+    report.unlisted = unlisted.iter().map(|object| root.store.uri(&object.name)).collect();
+    compare_all(root, &found, &mut report).await?;
     report.missing.sort();
     Ok(report)
 }
 
-/// What a listing of the root showed.
-#[derive(Default)]
-struct Survey<'a> {
-    found: Vec<(ObjectInfo, &'a Entry)>,
-    strays: Vec<String>,
-    /// Folders with manifests of their own, which answer for the objects in them.
-    inner_roots: HashSet<String>,
+/// The objects under `root` that are named like a write and that no manifest lists.
+pub async fn unlisted(root: &Place) -> Result<Vec<ObjectInfo>> {
+    Ok(Survey::take(root, &list(root, &Runs::All).await?).await?.unlisted)
 }
 
-impl Survey<'_> {
-    fn note_other(&mut self, path: &str, chosen: impl Fn(Id) -> bool) {
-        if let Some((inner, _)) = path.split_once(&format!("/{RUNS_FOLDER}")) {
-            self.inner_roots.insert(inner.into());
-        } else if !is_hidden(path) && is_write_name(path).is_some_and(chosen) {
-            self.strays.push(path.into());
-        }
-    }
+/// A listing of a root, set against its manifests.
+struct Survey<'a> {
+    found: Vec<(ObjectInfo, &'a Entry)>,
+    missing: Vec<String>,
+    unlisted: Vec<ObjectInfo>,
+}
 
-    fn unlisted(&self) -> impl Iterator<Item = &String> {
-        self.strays.iter().filter(|path| {
-            !path.match_indices('/').any(|(at, _)| self.inner_roots.contains(&path[..at]))
-        })
+impl<'a> Survey<'a> {
+    async fn take(root: &Place, writes: &'a [Committed]) -> Result<Self> {
+        let mut expected: HashMap<String, Vec<&Entry>> = HashMap::new();
+        for (name, entry) in writes.iter().flat_map(Committed::objects) {
+            expected.entry(name).or_default().push(entry);
+        }
+        let (mut found, mut unlisted) = (Vec::new(), Vec::new());
+        // Folders with manifests of their own answer for the objects in them.
+        let mut inner_roots = HashSet::new();
+        let folder = root.folder();
+        let mut objects = root.store.list(&folder, Depth::Recursive);
+        while let Some(object) = objects.try_next().await? {
+            let path = &object.name[folder.len()..];
+            if let Some(entries) = expected.remove(&object.name) {
+                found.extend(entries.into_iter().map(|entry| (object.clone(), entry)));
+            } else if let Some((inner, _)) = path.split_once(&format!("/{RUNS_FOLDER}")) {
+                inner_roots.insert(format!("{folder}{inner}"));
+            } else if !is_hidden(path) && is_write_name(path).is_some() {
+                unlisted.push(object);
+            }
+        }
+        unlisted.retain(|ObjectInfo { name, .. }| {
+            !name.match_indices('/').any(|(at, _)| inner_roots.contains(&name[..at]))
+        });
+        Ok(Self { found, missing: expected.into_keys().collect(), unlisted })
     }
 }
 
@@ -128,12 +134,6 @@ async fn difference(root: &Place, object: &ObjectInfo, entry: &Entry) -> Result<
     if object.size != entry.bytes {
         return Ok(Some(format!("it has {} bytes, not {}", object.size, entry.bytes)));
     }
-    let mut actual = object.crc32c.unwrap_or_default();
-    if object.crc32c.is_none() {
-        let mut pieces = root.store.read(object, None);
-        while let Some(bytes) = pieces.try_next().await? {
-            actual.update(&bytes);
-        }
-    }
+    let actual = checksum(&*root.store, object).await?;
     Ok((actual != entry.crc32c).then(|| format!("its CRC32C is {actual}, not {}", entry.crc32c)))
 }

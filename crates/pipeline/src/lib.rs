@@ -1,1 +1,49 @@
-//! Moves records from a source to a sink, each record once.
+//! Moves records from a source to a bucket or folder, each record once.
+//!
+//! [`run`] takes the records of any [`Source`] and commits them as its [`Settings`] say. With a
+//! [`State`], it stages each write, saves it together with the source's position, and only then
+//! publishes it, so that a crash at any moment neither loses nor doubles a record. [`Objects`] is
+//! the source for files. [`drain`] feeds a consumer that cannot commit. [`verify_deep`],
+//! [`leftovers`] and [`Inspection`] look after what runs leave behind.
+//!
+//! ```
+//! use bucketline_pipeline::{Finder, Objects, Place, Settings, run};
+//!
+//! # #[tokio::main] async fn main() -> bucketline_core::Result<()> {
+//! # let folder = tempfile::tempdir()?;
+//! # std::fs::write(folder.path().join("orders.csv"), "id,total\n1,9.5\n2,12\n")?;
+//! # let path = |name| format!("{}/{name}", folder.path().display());
+//! let finder = Finder::new(Place::open(&path("orders.csv"))?, &Default::default())?;
+//! let mut source = Objects::new(vec![finder], Default::default())?;
+//! let (lake, never) = (Place::open(&path("lake"))?, std::future::pending());
+//! let summary = run(&mut source, &lake, &Settings::default(), never).await?;
+//! assert_eq!(summary.rows_written, 2);
+//! # Ok(()) }
+//! ```
+
+mod drain;
+mod gc;
+mod inspect;
+mod job;
+mod objects;
+mod publish;
+mod run;
+mod settings;
+mod source;
+mod summary;
+mod verify;
+mod write;
+
+pub use bucketline_checkpoint::{Claim, Ledger};
+pub use bucketline_reader::Finder;
+pub use bucketline_store::Place;
+pub use drain::drain;
+pub use gc::leftovers;
+pub use inspect::{Explanation, Inspection, Overview, reset};
+pub use job::State;
+pub use objects::{Counts, Following, Objects, ObjectsPosition, OnChange, Preview, Reading, Tally};
+pub use run::run;
+pub use settings::{Boundaries, Settings};
+pub use source::{Source, Step};
+pub use summary::Summary;
+pub use verify::verify_deep;

@@ -1,11 +1,13 @@
 //! How a sink divides its part of the process's memory.
 
 use std::sync::{
-    Arc,
+    Arc, Mutex, MutexGuard, PoisonError,
     atomic::{AtomicUsize, Ordering::Relaxed},
 };
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+use crate::roll::Fill;
 
 pub(crate) struct Budget {
     /// Chunks on their way to an encoder.
@@ -70,13 +72,17 @@ impl Gate {
 pub(crate) struct Meter {
     own: AtomicUsize,
     total: Arc<AtomicUsize>,
-    /// The estimated size of the writer's open object.
-    pub object_size: AtomicUsize,
+    /// How far the writer's open object is filled.
+    fill: Mutex<Fill>,
 }
 
 impl Meter {
     pub fn new(budget: &Budget) -> Self {
-        Self { own: 0.into(), total: budget.buffered.clone(), object_size: 0.into() }
+        Self { own: 0.into(), total: budget.buffered.clone(), fill: Mutex::default() }
+    }
+
+    pub fn fill(&self) -> MutexGuard<'_, Fill> {
+        self.fill.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn get(&self) -> usize {

@@ -48,6 +48,7 @@ pub use bucketline_layout::Id;
 pub use bucketline_manifest::{Closed, Entry};
 pub use bucketline_schema::{Chunk, JsonLines};
 pub use bucketline_store::{Connection, Connector, Credentials, Place};
+pub use plan::DESTINATION_KEY;
 pub use prepared::{Prepared, Written};
 pub use settings::{Layout, Mode, Settings};
 pub use sink::Sink;

@@ -11,6 +11,10 @@ use jiff::Timestamp;
 
 use crate::{Layout, Mode, Settings};
 
+/// The metadata key that names the destination which an object was written for. It tells an object
+/// that a failed run left there from a copy of a committed one.
+pub const DESTINATION_KEY: &str = "bucketline-destination";
+
 /// Checked settings, with the time and the ids of one write.
 pub(crate) struct Plan {
     pub place: Place,
@@ -18,7 +22,7 @@ pub(crate) struct Plan {
     pub run: Id,
     /// Always made for this write, even where the run's id was given.
     pub write: Id,
-    started: Timestamp,
+    pub started: Timestamp,
     chosen: Option<Partition>,
 }
 
@@ -33,7 +37,8 @@ impl Plan {
     pub fn new(place: Place, settings: Settings, now: Timestamp, random: u64) -> Result<Self> {
         settings.check(&place)?;
         let started = settings.started.unwrap_or(now);
-        let write = Id::new(started, random);
+        let is_staged = matches!(settings.mode, Mode::Staged { .. });
+        let write = if is_staged { Id::staged(started, random) } else { Id::new(started, random) };
         let run = settings.run.clone().unwrap_or_else(|| write.clone());
         Ok(Self { chosen: settings.chosen_partition()?, place, settings, run, write, started })
     }
@@ -107,6 +112,7 @@ impl Plan {
             content_encoding: content_encoding.then(|| "gzip".into()),
             write_id: Some(self.write.to_string()),
             unique_name: self.has_unique_names() || matches!(mode, Mode::Staged { .. }),
+            metadata: [(DESTINATION_KEY.into(), self.place.store.uri(&self.place.folder()))].into(),
             ..WriteOptions::default()
         })
     }

@@ -77,6 +77,13 @@ impl Prepared {
         self.write_manifest(place).await
     }
 
+    /// Whether the write's manifest stands.
+    pub async fn is_committed(&self, place: &Place) -> Result<bool> {
+        self.check_place(place)?;
+        let Some(key) = &self.manifest_key else { return Ok(false) };
+        Ok(place.store.head(&(place.folder() + key)).await?.is_some())
+    }
+
     /// Gives every object its name. It can be repeated.
     pub async fn publish(&self, place: &Place) -> Result<()> {
         self.check_place(place)?;

@@ -1,7 +1,7 @@
 //! What a write knows about one resource: its columns, and the folder that they allow.
 
 use arrow_schema::{Schema, SchemaRef};
-use bucketline_core::{Error, Result};
+use bucketline_core::{Error, ErrorKind, Result};
 use bucketline_layout::hive;
 use bucketline_manifest::Column;
 use bucketline_schema::{Chunk, type_name};
@@ -19,10 +19,16 @@ pub(crate) struct Resource {
     pub route: Option<Route>,
     /// JSON records passed through, so `schema` may not describe the objects.
     has_json: bool,
+    /// Some JSON record has a `dt` key, though the first ones lack it.
+    pub has_date: bool,
     pub is_closed: bool,
 }
 
 impl Resource {
+    pub fn with_date() -> Self {
+        Self { has_date: true, ..Self::default() }
+    }
+
     /// Fixes the columns, or checks that they are those already fixed.
     pub fn declare(&mut self, name: &str, schema: &SchemaRef, plan: &Plan) -> Result<()> {
         if let Some(known) = &self.schema {
@@ -37,7 +43,9 @@ impl Resource {
     pub fn admit(&mut self, name: &str, chunk: &Chunk, plan: &Plan) -> Result<Route> {
         let route = match (chunk, &self.route) {
             (Chunk::Batch(_), Some(route)) => return Ok(route.clone()),
-            _ => self.check_route(name, plan, Some(chunk))?,
+            _ => self.check_route(name, plan, Some(chunk)).inspect_err(|error| {
+                self.has_date |= error.kind() == ErrorKind::Drift;
+            })?,
         };
         self.has_json |= matches!(chunk, Chunk::Json(_));
         Ok(self.route.insert(route).clone())
@@ -58,7 +66,7 @@ impl Resource {
         };
         let route = match &self.route {
             Some(route) => route.clone(),
-            None if plan.has_default_partition() && has_column(DATE_KEY) => {
+            None if plan.has_default_partition() && (self.has_date || has_column(DATE_KEY)) => {
                 plan.route(name, SPARE_DATE_KEY)?
             }
             None => plan.route(name, DATE_KEY)?,
@@ -66,9 +74,9 @@ impl Resource {
         let keys = hive::columns(&format!("{}/", route.partition));
         match keys.into_iter().map(|(key, _)| key).find(|key| has_column(key)) {
             None => Ok(route),
-            Some(key) if plan.has_default_partition() && key == DATE_KEY => Err(Error::drift(
-                "a `dt` column appeared after the folder was named `dt=`: declare the column first",
-            )),
+            Some(key) if plan.has_default_partition() && key == DATE_KEY => {
+                Err(Error::drift("a `dt` column appeared after the folder was named `dt=`"))
+            }
             Some(key) => Err(Error::config(format!(
                 "readers would overwrite the column `{key}` with the folder `{key}=`: \
                  choose another key with --partition"

@@ -147,6 +147,24 @@ impl Sink {
         discard_all(&*self.shared.plan.place.store, self.shared.take_complete().1).await
     }
 
+    /// Discards all that was written, and begins the write again, as after `Drift`. The write keeps
+    /// its start time, and remembers the resources whose JSON records had a late `dt` key.
+    pub async fn restart(&mut self) -> Result<()> {
+        let plan = &self.shared.plan;
+        let settings = Settings { started: Some(plan.started), ..plan.settings.clone() };
+        let mut fresh = Self::new(plan.place.clone(), settings)?;
+        let dated = self.resources.iter().filter(|(_, known)| known.has_date);
+        fresh.resources = dated.map(|(name, _)| (name.clone(), Resource::with_date())).collect();
+        std::mem::replace(self, fresh).abort().await
+    }
+
+    /// How many more records to write before asking again, so that the largest object ends at about
+    /// `size` stored bytes. It is zero once that is reached. Near it, this waits for the encoders.
+    pub async fn room(&self, size: u64) -> Result<usize> {
+        let room = self.writers.room(size).await;
+        self.shared.check().map(|()| room)
+    }
+
     fn resource(&mut self, name: &str) -> Result<&mut Resource> {
         check_resource(name)?;
         match self.resources.entry(name.into()).or_default() {
@@ -167,11 +185,10 @@ impl Sink {
         }
         let route = if let Chunk::Json(_) = chunk {
             let (mut copy, name, chunk) = (known.clone(), name.to_owned(), chunk.clone());
-            let admit = move || copy.admit(&name, &chunk, &shared.plan).map(|route| (copy, route));
-            blocking(admit).await.map(|(copy, route)| {
-                *known = copy;
-                route
-            })
+            let admit = move || Ok((copy.admit(&name, &chunk, &shared.plan), copy));
+            let route;
+            (route, *known) = blocking(admit).await?;
+            route
         } else {
             known.admit(name, &chunk, &shared.plan)
         };

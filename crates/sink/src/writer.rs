@@ -1,6 +1,6 @@
 //! The background task that turns one route's chunks into objects, one after another.
 
-use std::sync::{Arc, atomic::Ordering::Relaxed};
+use std::sync::Arc;
 
 use bucketline_core::Result;
 use bucketline_manifest::Closed;
@@ -14,6 +14,7 @@ use crate::{
     budget::{Meter, Pass},
     object::Object,
     plan::Route,
+    roll::Fill,
     shared::Shared,
     task::joined,
 };
@@ -29,6 +30,7 @@ pub(crate) struct Writer {
 enum Order {
     Write(Chunk, Pass),
     Flush(oneshot::Sender<()>),
+    Tell(oneshot::Sender<()>),
     Finish(Pass),
 }
 
@@ -68,8 +70,15 @@ impl Writer {
         self.meter.get()
     }
 
-    pub fn object_size(&self) -> usize {
-        self.meter.object_size.load(Relaxed)
+    /// Ends when all that was sent before is encoded.
+    pub fn catch_up(&self) -> oneshot::Receiver<()> {
+        let (done, reached) = oneshot::channel();
+        _ = self.orders.send(Order::Tell(done));
+        reached
+    }
+
+    pub fn fill(&self) -> Fill {
+        *self.meter.fill()
     }
 }
 
@@ -100,6 +109,7 @@ impl Worker {
             match order {
                 Order::Write(chunk, _pass) => self.write(chunk).await?,
                 Order::Flush(_done) => self.flush().await?,
+                Order::Tell(_done) => {}
                 Order::Finish(pass) => self.close(Closed::End, pass),
             }
         }
@@ -162,6 +172,6 @@ impl Worker {
     fn measure(&self) {
         let open = self.open.as_ref();
         self.meter.set(open.map_or(0, Object::buffered));
-        self.meter.object_size.store(open.map_or(0, |object| object.fill.size as usize), Relaxed);
+        *self.meter.fill() = open.map(|object| object.fill).unwrap_or_default();
     }
 }

@@ -12,10 +12,12 @@ use bucketline_schema::Chunk;
 use futures::future::join_all;
 use tokio::task::JoinSet;
 
-use crate::{plan::Route, shared::Shared, task::joined, writer::Writer};
+use crate::{plan::Route, roll::Fill, shared::Shared, task::joined, writer::Writer};
 
 /// The most encoders that are flushed at once.
 const FLUSH_WAVE: usize = 16;
+/// More stored bytes than the queued chunks and the next one are likely to make.
+const IN_FLIGHT: u64 = 64 << 20;
 
 pub(crate) struct Writers {
     shared: Arc<Shared>,
@@ -41,9 +43,21 @@ impl Writers {
         self.reap()
     }
 
+    /// How many more rows the fullest object takes before it has `size` bytes.
+    pub async fn room(&self, size: u64) -> usize {
+        let is_near = |fill: Fill| fill.size + IN_FLIGHT >= size;
+        if self.open.is_empty() && is_near(Fill::default()) {
+            return 1;
+        }
+        let near: Vec<_> = self.open.values().filter(|writer| is_near(writer.fill())).collect();
+        let caught_up: Vec<_> = near.iter().map(|writer| writer.catch_up()).collect();
+        join_all(caught_up).await;
+        near.iter().map(|writer| writer.fill().rows_until(size)).min().unwrap_or(usize::MAX)
+    }
+
     /// Ends `route`. It waits only while too much is being completed already.
     pub async fn finish(&mut self, route: &Route) -> Result<()> {
-        let size = self.open.get(route).map_or(0, Writer::object_size);
+        let size = self.open.get(route).map_or(0, |writer| writer.fill().size as usize);
         let pass = self.shared.budget.closing.enter(size).await;
         if let Some(writer) = self.open.remove(route) {
             writer.finish(pass);

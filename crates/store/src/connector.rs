@@ -43,6 +43,23 @@ impl Connector {
         self.buckets.identity()
     }
 
+    /// The project that holds the job's logs and subscriptions.
+    #[cfg(feature = "gcs")]
+    pub fn project(&self) -> Option<&str> {
+        self.buckets.project()
+    }
+
+    /// The Google API called `name`, such as `pubsub`, at `endpoint` if that is given.
+    #[cfg(feature = "gcs")]
+    pub fn service(&self, name: &str, endpoint: Option<&str>) -> Result<crate::Service> {
+        self.buckets.service(name, endpoint)
+    }
+
+    /// How many pages of bucket listings have been asked for so far. Each is billed.
+    pub fn list_calls(&self) -> u64 {
+        self.buckets.list_calls()
+    }
+
     /// How many requests have been retried so far.
     pub fn retries(&self) -> u64 {
         self.buckets.retries()

@@ -42,13 +42,17 @@ mod task;
 mod transfer;
 #[cfg(feature = "gcs")]
 mod transport;
+mod trial;
 
 pub use connection::{CHUNK_UNIT, Connection, Credentials};
 pub use connector::Connector;
+#[cfg(feature = "gcs")]
+pub use gcs::Service;
 pub use local::LocalStore;
 pub use place::Place;
 pub use store::{
     Condition, CopyOptions, Depth, Metadata, Probe, Staged, Store, Upload, WRITE_ID_KEY,
     WriteOptions,
 };
-pub use transfer::read_all;
+pub use transfer::{checksum, read_all};
+pub use trial::{Ability, Trial, try_abilities};

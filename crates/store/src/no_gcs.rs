@@ -28,6 +28,10 @@ impl Buckets {
         Err(Error::config(MISSING))
     }
 
+    pub fn list_calls(&self) -> u64 {
+        0
+    }
+
     pub fn retries(&self) -> u64 {
         0
     }

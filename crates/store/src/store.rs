@@ -90,6 +90,17 @@ pub trait Store: fmt::Debug + Send + Sync + 'static {
     /// metadata, this is a `Conflict`, unless the same generation already holds these entries.
     async fn tag(&self, object: &ObjectInfo, metadata: &Metadata) -> Result<ObjectInfo>;
 
+    /// The unfinished uploads under `prefix` that take up space for good if their process dies.
+    /// [`Store::delete`] removes one. A bucket has none, as its uploads expire.
+    async fn drafts(&self, _prefix: &str) -> Result<Vec<ObjectInfo>> {
+        Ok(Vec::new())
+    }
+
+    /// Removes `folder` and the folders below it, as far as they hold no file. A bucket has none.
+    async fn prune(&self, _folder: &str) -> Result<()> {
+        Ok(())
+    }
+
     /// Asks what the bucket is and what we may do in it. A missing bucket is `NotFound`. An
     /// answer that we have no right to is left out, since no other call depends on it.
     async fn probe(&self) -> Result<Probe>;

@@ -12,6 +12,18 @@ pub async fn read_all(store: &dyn Store, object: &ObjectInfo) -> Result<Bytes> {
     Ok(if pieces.len() == 1 { pieces.remove(0) } else { pieces.concat().into() })
 }
 
+/// The CRC32C of an object. It is read for that only if its store lists none.
+pub async fn checksum(store: &dyn Store, object: &ObjectInfo) -> Result<Crc32c> {
+    if let Some(listed) = object.crc32c {
+        return Ok(listed);
+    }
+    let (mut pieces, mut sum) = (store.read(object, None), Crc32c::default());
+    while let Some(bytes) = pieces.try_next().await? {
+        sum.update(&bytes);
+    }
+    Ok(sum)
+}
+
 /// Writes all of `source` to `upload`. A source that was replaced is a `Conflict`.
 pub(crate) async fn pour(
     from: &dyn Store,

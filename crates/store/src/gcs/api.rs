@@ -23,6 +23,7 @@ pub(crate) struct Api {
     pub(super) chunk_size: usize,
     /// A permit for each chunk that may be in flight.
     pub(super) chunk_slots: Semaphore,
+    pub(super) list_calls: AtomicU64,
 }
 
 /// The parameters of a call. One without a value is left out.
@@ -42,6 +43,7 @@ impl Api {
             kms_key: connection.kms_key.clone(),
             key: key.unwrap_or_default(),
             chunk_size: connection.chunk_size,
+            list_calls: AtomicU64::new(0),
             chunk_slots: Semaphore::new(connection.upload_concurrency),
         })
     }

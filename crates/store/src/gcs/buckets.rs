@@ -7,7 +7,7 @@ use std::sync::{
 
 use bucketline_core::Result;
 
-use super::{Api, GcsStore, Route, route::process_env};
+use super::{Api, GcsStore, Route, Service, route::process_env};
 use crate::{Connection, Store};
 
 #[derive(Debug)]
@@ -38,6 +38,19 @@ impl Buckets {
 
     pub fn retries(&self) -> u64 {
         self.retries.load(Ordering::Relaxed)
+    }
+
+    pub fn list_calls(&self) -> u64 {
+        let api = self.api.get().and_then(|api| api.as_ref().ok());
+        api.map_or(0, |api| api.list_calls.load(Ordering::Relaxed))
+    }
+
+    pub fn project(&self) -> Option<&str> {
+        self.connection.project.as_deref()
+    }
+
+    pub fn service(&self, name: &str, endpoint: Option<&str>) -> Result<Service> {
+        Ok(Service { endpoint: self.route.service(name, endpoint, process_env)?, api: self.api()? })
     }
 
     fn api(&self) -> Result<Arc<Api>> {

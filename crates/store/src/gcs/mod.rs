@@ -10,10 +10,14 @@ mod media;
 mod read;
 mod resource;
 mod route;
+mod service;
 mod session;
 mod upload;
 
-use std::{ops::Range, sync::Arc};
+use std::{
+    ops::Range,
+    sync::{Arc, atomic::Ordering},
+};
 
 use async_trait::async_trait;
 use bucketline_core::{Generation, ObjectInfo, Result};
@@ -21,6 +25,7 @@ use bytes::Bytes;
 use futures::{StreamExt, TryStreamExt, stream::BoxStream};
 
 pub(crate) use self::buckets::Buckets;
+pub use self::service::Service;
 use self::{
     api::Api, bucket::Bucket, media::Media, route::Route, session::Session, upload::GcsUpload,
 };
@@ -90,6 +95,7 @@ impl Store for GcsStore {
         let objects = one_ahead(None, move |token| {
             let (bucket, prefix) = (bucket.clone(), prefix.clone());
             Task::spawn(async move {
+                bucket.api.list_calls.fetch_add(1, Ordering::Relaxed);
                 let (page, next) = bucket.page(prefix, depth, token).await?;
                 Ok((page, next.map(Some)))
             })

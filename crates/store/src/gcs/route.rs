@@ -30,8 +30,7 @@ impl Route {
         let emulator = env(EMULATOR).filter(|_| connection.endpoint.is_none());
         let url = match (&connection.endpoint, &emulator) {
             (Some(text), _) => Some(parse_endpoint(text, "--endpoint")?),
-            (_, Some(text)) if text.contains("://") => Some(parse_endpoint(text, EMULATOR)?),
-            (_, Some(host)) => Some(parse_endpoint(&format!("http://{host}"), EMULATOR)?),
+            (_, Some(host)) => Some(parse_host(host, EMULATOR)?),
             (None, None) => None,
         };
         let is_plain = url.as_ref().is_some_and(|url| url.scheme() == "http");
@@ -52,6 +51,29 @@ impl Route {
         Ok(Self { endpoint, credentials, origin })
     }
 
+    /// The server of the API called `name`: the one `given`, else its emulator, else a test server
+    /// that stands in for storage, else Google's.
+    pub fn service(
+        &self,
+        name: &str,
+        given: Option<&str>,
+        env: impl Fn(&str) -> Option<String>,
+    ) -> Result<String> {
+        let variable = format!("{}_EMULATOR_HOST", name.to_ascii_uppercase());
+        let is_test_server = |endpoint: &&String| {
+            endpoint.starts_with("http:") || matches!(self.credentials, Credentials::Anonymous)
+        };
+        let url = match (given, env(&variable), self.endpoint.as_ref().filter(is_test_server)) {
+            (Some(text), ..) => parse_endpoint(text, &format!("--{name}-endpoint"))?,
+            (_, Some(host), _) => parse_host(&host, &variable)?,
+            (.., Some(endpoint)) => return Ok(endpoint.clone()),
+            _ => return Ok(format!("https://{name}.googleapis.com")),
+        };
+        let endpoint = url.as_str().trim_end_matches('/');
+        tracing::info!("using the {name} endpoint {endpoint}");
+        Ok(endpoint.into())
+    }
+
     /// Reads the credentials, if there are to be any.
     pub fn source(&self) -> Result<Option<Source>> {
         match &self.credentials {
@@ -63,6 +85,12 @@ impl Route {
             Credentials::Anonymous => Ok(None),
         }
     }
+}
+
+/// An emulator's variable holds a URL, or only a host and port.
+fn parse_host(text: &str, variable: &str) -> Result<Url> {
+    let scheme = if text.contains("://") { "" } else { "http://" };
+    parse_endpoint(&format!("{scheme}{text}"), variable)
 }
 
 fn parse_endpoint(text: &str, setting: &str) -> Result<Url> {

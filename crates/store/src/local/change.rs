@@ -85,6 +85,14 @@ pub(super) fn delete(path: &Path, generation: Generation) -> Result<()> {
     fs::remove_file(path).and_then(|()| folder.sync_all()).map_err(failed("delete", path))
 }
 
+/// A folder that is not empty, or that someone else removes first, is no failure.
+pub(super) fn prune(folder: &Path) {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+    folders.for_each(|entry| prune(&entry.path()));
+    _ = fs::remove_dir(folder);
+}
+
 pub(super) fn rename(source: &Path, generation: Generation, target: &Path) -> Result<ObjectInfo> {
     let moved = stat(target)?;
     if let Some(moved) = moved.clone().filter(|file| file.generation == generation)

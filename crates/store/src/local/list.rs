@@ -20,8 +20,19 @@ use crate::{
 
 const PAGE: usize = 1000;
 
-pub(super) fn list(prefix: &str, depth: Depth) -> BoxStream<'static, Result<ObjectInfo>> {
-    let walk = Walk { prefix: Some(prefix.to_owned()), depth, open: Vec::new() };
+/// Which files a listing shows.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Files {
+    Objects,
+    Drafts,
+}
+
+pub(super) fn list(
+    prefix: &str,
+    depth: Depth,
+    files: Files,
+) -> BoxStream<'static, Result<ObjectInfo>> {
+    let walk = Walk { prefix: Some(prefix.to_owned()), depth, files, open: Vec::new() };
     one_ahead(walk, |mut walk| {
         Task::blocking(move || {
             let page = walk.next_page()?;
@@ -35,6 +46,7 @@ struct Walk {
     /// The prefix, until its folder has been entered.
     prefix: Option<String>,
     depth: Depth,
+    files: Files,
     /// The folder being walked, after those that lead to it.
     open: Vec<Folder>,
 }
@@ -87,8 +99,8 @@ impl Walk {
             let file_name = entry.file_name();
             let bytes = file_name.as_encoded_bytes();
             if bytes.starts_with(start.as_bytes())
-                && !is_draft(bytes)
                 && let Some(ending) = self.ending(&entry).map_err(&failed)?
+                && (ending == "/" || is_draft(bytes) == (self.files == Files::Drafts))
             {
                 let Some(text) = file_name.to_str() else { return utf8(&entry.path()).map(drop) };
                 entries.push([text, ending].concat().into_boxed_str());

@@ -12,10 +12,11 @@ use std::ops::Range;
 use async_trait::async_trait;
 use bucketline_core::{Crc32c, Error, ErrorKind, Generation, ObjectInfo, Result};
 use bytes::Bytes;
-use futures::stream::BoxStream;
+use futures::{TryStreamExt, stream::BoxStream};
 
 pub(crate) use self::{draft::Draft, path::name_of};
 use self::{
+    list::Files,
     path::{failed, path_of, stat},
     upload::LocalUpload,
 };
@@ -82,7 +83,7 @@ impl Store for LocalStore {
     }
 
     fn list(&self, prefix: &str, depth: Depth) -> BoxStream<'static, Result<ObjectInfo>> {
-        list::list(prefix, depth)
+        list::list(prefix, depth, Files::Objects)
     }
 
     fn read(
@@ -170,6 +171,19 @@ impl Store for LocalStore {
 
     async fn tag(&self, object: &ObjectInfo, _: &Metadata) -> Result<ObjectInfo> {
         Err(self.refuse(&object.name, "tags"))
+    }
+
+    async fn drafts(&self, prefix: &str) -> Result<Vec<ObjectInfo>> {
+        list::list(prefix, Depth::Recursive, Files::Drafts).try_collect().await
+    }
+
+    async fn prune(&self, folder: &str) -> Result<()> {
+        let path = path_of(folder.trim_end_matches('/'))?;
+        Task::blocking(move || {
+            change::prune(&path);
+            Ok(())
+        })
+        .await
     }
 
     async fn probe(&self) -> Result<Probe> {

@@ -1,0 +1,127 @@
+//! The head: the one small object that is replaced by compare-and-swap.
+
+use bucketline_core::{Crc32c, Error, ErrorKind, ObjectInfo, Result};
+use bucketline_store::{Place, read_all};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use crate::parts::PartId;
+
+const VERSION: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Head {
+    pub job: String,
+    /// What the job does. `None` after a reset, when any job may take the state.
+    pub purpose: Option<String>,
+    pub epoch: u64,
+    pub owner: Option<Owner>,
+    pub body: Option<PartId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Owner {
+    pub token: String,
+    pub lease_ms: u64,
+}
+
+#[derive(Deserialize)]
+struct Version {
+    bucketline_state: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Envelope {
+    bucketline_state: u32,
+    crc32c: Crc32c,
+    head: Box<RawValue>,
+}
+
+impl Head {
+    pub fn encode(&self) -> Vec<u8> {
+        let head = serde_json::value::to_raw_value(self).expect("a head is plain data");
+        let crc32c = Crc32c::of(head.get().as_bytes());
+        serde_json::to_vec(&Envelope { bucketline_state: VERSION, crc32c, head })
+            .expect("an envelope is plain data")
+    }
+
+    pub fn decode(bytes: &[u8]) -> Result<Self> {
+        let Version { bucketline_state } = serde_json::from_slice(bytes).map_err(damaged)?;
+        if bucketline_state != VERSION {
+            return Err(Error::config(format!(
+                "the state has format version {bucketline_state}, and this release reads \
+                 version {VERSION}: upgrade Bucketline"
+            )));
+        }
+        let envelope: Envelope = serde_json::from_slice(bytes).map_err(damaged)?;
+        if Crc32c::of(envelope.head.get().as_bytes()) != envelope.crc32c {
+            return Err(damaged("its checksum does not match"));
+        }
+        serde_json::from_str(envelope.head.get()).map_err(damaged)
+    }
+}
+
+pub(crate) fn damaged(cause: impl std::fmt::Display) -> Error {
+    Error::corrupt(format!(
+        "the state is corrupt ({cause}): restore it, or start over with `bucketline state reset`"
+    ))
+}
+
+/// All names start with `_`, so that a reader never takes state for data.
+pub(crate) fn name(place: &Place) -> String {
+    format!("{}_head.json", place.folder())
+}
+
+/// The head as it is stored, which may be unreadable.
+pub(crate) struct Stored {
+    pub object: ObjectInfo,
+    pub head: Result<Head>,
+}
+
+pub(crate) async fn load(place: &Place) -> Result<Option<Stored>> {
+    loop {
+        let Some(object) = place.store.head(&name(place)).await? else { return Ok(None) };
+        match read_all(&*place.store, &object).await {
+            Ok(bytes) => return Ok(Some(Stored { object, head: Head::decode(&bytes) })),
+            // Its owner replaced it between the two requests.
+            Err(error) if error.kind() == ErrorKind::NotFound => {}
+            Err(error) => return Err(error),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const PINNED: &str = r#"{"bucketline_state":1,"crc32c":"937e558b","head":{"job":"j","purpose":"a to b","epoch":3,"owner":{"token":"t","lease_ms":15000},"body":"3-7"}}"#;
+
+    #[test]
+    fn the_bytes_are_pinned() {
+        let head = Head {
+            job: "j".into(),
+            purpose: Some("a to b".into()),
+            epoch: 3,
+            owner: Some(Owner { token: "t".into(), lease_ms: 15_000 }),
+            body: Some(PartId::new(3, 7)),
+        };
+        assert_eq!(String::from_utf8(head.encode()).unwrap(), PINNED);
+        assert_eq!(Head::decode(PINNED.as_bytes()).unwrap(), head);
+    }
+
+    #[test]
+    fn any_changed_or_missing_byte_is_refused() {
+        for at in 0..PINNED.len() {
+            let mut bytes = PINNED.as_bytes().to_vec();
+            assert!(Head::decode(&bytes[..at]).is_err(), "cut at {at}");
+            bytes[at] ^= 1;
+            assert!(Head::decode(&bytes).is_err(), "flipped at {at}");
+        }
+    }
+
+    #[test]
+    fn a_newer_version_is_named() {
+        let error = Head::decode(br#"{"bucketline_state":2,"other":[]}"#).unwrap_err();
+        assert!(error.to_string().contains("format version 2"), "{error}");
+    }
+}

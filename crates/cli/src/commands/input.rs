@@ -1,0 +1,100 @@
+//! The sources of `run`, `cat` and `schema`.
+
+use bucketline::{
+    Error, Location, Result,
+    pipeline::{Objects, Reading},
+    reader::{Finder, Order, Settings},
+    store::Place,
+};
+use clap::Args;
+
+use super::Context;
+use crate::args::{
+    choosing::Choosing,
+    discovery::Discovery,
+    parsing::{Parsing, Typing},
+};
+
+#[derive(Args)]
+pub struct InputFlags {
+    #[command(flatten)]
+    pub choosing: Choosing,
+    #[command(flatten)]
+    pub discovery: Discovery,
+    #[command(flatten)]
+    parsing: Parsing,
+    #[command(flatten)]
+    typing: Typing,
+}
+
+/// Checked sources, and how to read them.
+pub struct Input {
+    /// Empty for standard input.
+    pub places: Vec<Place>,
+    pub finders: Vec<Finder>,
+    pub reading: Reading,
+}
+
+impl InputFlags {
+    pub fn open(&self, context: &Context, sources: &[Location]) -> Result<Input> {
+        let Self { choosing, discovery, parsing, typing } = self;
+        let places: Vec<_> = match sources {
+            [Location::Stdio] => Vec::new(),
+            _ if sources.contains(&Location::Stdio) => {
+                return Err(Error::config("standard input cannot be mixed with other sources"));
+            }
+            _ => sources.iter().map(|source| context.open(source)).collect::<Result<_>>()?,
+        };
+        let finder = |place: &Place| Finder::new(place.clone(), &choosing.selection(place)?);
+        let finders = places.iter().map(finder).collect::<Result<_>>()?;
+        let following = discovery.following(&context.connector, &places)?;
+        let records = Settings {
+            decode: parsing.options(),
+            download: discovery.download(),
+            ..Settings::default()
+        };
+        let reading = Reading {
+            records,
+            overrides: typing.overrides()?,
+            order: choosing
+                .order
+                .unwrap_or(following.as_ref().map_or(Order::Name, |_| Order::Created)),
+            limit: choosing.limit,
+            max_objects: choosing.max_objects,
+            on_change: discovery.on_change,
+            watch: discovery.watch.then_some(discovery.poll),
+            fail_if_empty: discovery.fail_if_empty,
+            following,
+            ..Reading::default()
+        };
+        Ok(Input { places, finders, reading })
+    }
+}
+
+impl Input {
+    pub fn is_stdin(&self) -> bool {
+        self.places.is_empty()
+    }
+
+    /// The sources in words, the same however they were spelled or ordered.
+    pub fn describe(&self) -> String {
+        let mut uris: Vec<_> = self.places.iter().map(bare_uri).collect();
+        uris.sort();
+        uris.join(", ")
+    }
+
+    pub fn objects(self) -> Result<Objects> {
+        if self.is_stdin() {
+            Objects::stdin(self.reading)
+        } else {
+            Objects::new(self.finders, self.reading)
+        }
+    }
+}
+
+/// The URI of `place`, with or without its trailing slash alike.
+pub fn bare_uri(place: &Place) -> String {
+    let mut uri = place.store.uri(&place.folder());
+    uri.pop();
+    uri
+}

@@ -1,0 +1,74 @@
+//! A module per command.
+
+pub mod cat;
+pub mod check;
+pub mod gc;
+mod input;
+pub mod run;
+pub mod runs;
+pub mod schema;
+pub mod state;
+pub mod verify;
+
+use std::sync::Once;
+
+use bucketline::{
+    Error, Location, Result,
+    store::{Connector, Place},
+};
+
+use crate::{
+    args::{Cli, Command, Common},
+    exit::Done,
+};
+
+pub async fn dispatch(Cli { command, common, connection }: Cli) -> anyhow::Result<Done> {
+    let connection = connection.settings();
+    let gcs_only = connection.gcs_only_flags();
+    let connector = Connector::new(connection)?;
+    let context = &Context { common, connector, gcs_only, announced: Once::new() };
+    match command {
+        Command::Run(command) => command.execute(context).await,
+        Command::Cat(command) => command.execute(context).await,
+        Command::Schema(command) => command.execute(context).await,
+        Command::Runs(command) => command.execute(context).await,
+        Command::Verify(command) => command.execute(context).await,
+        Command::Gc(command) => command.execute(context).await,
+        Command::Check(command) => command.execute(context).await,
+        Command::State(command) => command.execute(context).await,
+    }
+}
+
+/// What every command has.
+pub struct Context {
+    pub common: Common,
+    pub connector: Connector,
+    gcs_only: Vec<&'static str>,
+    announced: Once,
+}
+
+impl Context {
+    pub fn open(&self, location: &Location) -> Result<Place> {
+        let place = self.connector.open(location)?;
+        if let (Some(_), Some(endpoint)) =
+            (place.store.bucket(), self.connector.endpoint_override())
+        {
+            self.announced.call_once(|| tracing::info!("using the endpoint {endpoint}"));
+        }
+        Ok(place)
+    }
+
+    /// Refuses a key that would leave what is written to `destination` unencrypted, unless it is
+    /// a customer-supplied one that `sources` in a bucket are read with.
+    pub fn check_keys(&self, sources: &[Place], destination: &Place) -> Result<()> {
+        let reads_bucket = sources.iter().any(|source| source.store.bucket().is_some());
+        let is_idle = |flag: &&&str| **flag == "--kms-key" || !reads_bucket;
+        match self.gcs_only.iter().find(is_idle) {
+            Some(flag) if destination.store.bucket().is_none() => Err(Error::config(format!(
+                "{flag} needs a bucket: {} is local, and would not be encrypted",
+                destination.uri()
+            ))),
+            _ => Ok(()),
+        }
+    }
+}

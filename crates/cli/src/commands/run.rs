@@ -1,0 +1,134 @@
+use anyhow::bail;
+use bucketline::{
+    Error, Location, Result,
+    layout::{Template, run_folder},
+    pipeline::{self, Settings, State},
+    sink,
+    store::Place,
+};
+use clap::Args;
+
+use super::{
+    Context,
+    input::{Input, InputFlags, bare_uri},
+};
+use crate::{
+    args::{
+        streams::{Mode, Rolling, StateFlags, default_state},
+        writing::Writing,
+    },
+    exit::Done,
+    signals::Stop,
+    ui::{progress, report},
+};
+
+#[derive(Args)]
+pub struct Run {
+    /// The sources, then the destination: a folder, or one file with a known extension
+    #[arg(required = true, num_args = 2.., value_name = "SRC... DST")]
+    locations: Vec<Location>,
+    #[command(flatten)]
+    writing: Writing,
+    #[command(flatten)]
+    input: InputFlags,
+    #[command(flatten)]
+    state: StateFlags,
+    #[command(flatten)]
+    rolling: Rolling,
+}
+
+impl Run {
+    pub async fn execute(self, context: &Context) -> anyhow::Result<Done> {
+        let (destination, sources) = self.locations.split_last().expect("there are at least two");
+        if *destination == Location::Stdio {
+            bail!(Error::config("a destination cannot be -: `bucketline cat` prints records"));
+        }
+        let destination = context.open(destination)?;
+        let mut input = self.input.open(context, sources)?;
+        context.check_keys(&input.places, &destination)?;
+        let settings = self.settings(context, &input, &destination)?;
+        settings.check(&destination)?;
+        self.aim(&mut input, &destination, &settings)?;
+        let mut objects = input.objects()?;
+        if context.common.dry_run {
+            let state = settings.state.as_ref().map(|state| &state.place);
+            return report::plan(context, &objects.preview(state).await?, destination.uri());
+        }
+
+        let stop = Stop::listen(self.state.shutdown_grace)?;
+        let tally = objects.tally();
+        let bar = progress::show(&tally);
+        let summary =
+            pipeline::run(&mut objects, &destination, &settings, stop.clone().requested()).await?;
+        drop(bar);
+        let counts = tally.counts();
+        report::run(context, &summary, &counts, &destination, &settings)?;
+        if stop.was_requested() && !self.input.discovery.watch && !summary.reached_end {
+            bail!("stopped early: what was read is committed, and the next run reads on");
+        }
+        Ok(Done::remarkable_if(!counts.missing.is_empty()))
+    }
+
+    fn settings(&self, context: &Context, input: &Input, destination: &Place) -> Result<Settings> {
+        if input.is_stdin() {
+            return Err(Error::config("a run reads objects, not standard input"));
+        }
+        let mut sink = self.writing.settings(destination)?;
+        let Rolling { mode, roll_size, roll_records, roll_age, roll_idle } = self.rolling;
+        let watch = self.input.discovery.watch;
+        let is_continuous =
+            mode.map_or(watch || self.state.state.is_some(), |mode| mode == Mode::Continuous);
+        if !is_continuous {
+            if watch || roll_age.or(roll_idle).is_some() {
+                return Err(Error::config(
+                    "--watch, --roll-age and --roll-idle need a continuous run: one with --state, \
+                     and without --mode bounded",
+                ));
+            }
+            (sink.roll_size, sink.roll_records) = (roll_size, roll_records);
+        }
+        let state = self.state(context, input, destination, &sink, is_continuous)?;
+        Ok(Settings { sink, state, continuous: is_continuous.then(|| self.rolling.boundaries()) })
+    }
+
+    fn state(
+        &self,
+        context: &Context,
+        input: &Input,
+        destination: &Place,
+        sink: &sink::Settings,
+        is_continuous: bool,
+    ) -> Result<Option<State>> {
+        let purpose = format!("{} to {}", input.describe(), bare_uri(destination));
+        Ok(match (&self.state.state, &sink.run) {
+            (Some(location), _) => Some(self.state.at(context.open(location)?, purpose)),
+            _ if is_continuous => {
+                Some(self.state.at(context.open(&default_state(&purpose)?)?, purpose))
+            }
+            (None, Some(run)) => {
+                let name = destination.folder() + &run_folder(run);
+                Some(self.state.at(Place { name, ..destination.clone() }, format!("run {run}")))
+            }
+            (None, None) => None,
+        })
+    }
+
+    /// Tells the sources what the destination needs of them.
+    fn aim(&self, input: &mut Input, destination: &Place, settings: &Settings) -> Result<()> {
+        let is_one_file = settings.sink.mode == sink::Mode::OneFile;
+        let resource = match &self.writing.resource {
+            // One file has one schema, whatever the number of sources.
+            _ if is_one_file => Some(Template::parse("records")?),
+            chosen => chosen.clone(),
+        };
+        for finder in &mut input.finders {
+            if let Some(resource) = &resource {
+                *finder = finder.clone().resource(resource.clone())?;
+            }
+            *finder = finder.clone().beside(destination)?;
+        }
+        input.reading.records.pass_json = settings.sink.encoding.format().is_json();
+        input.reading.incremental = self.state.state.is_some() || settings.continuous.is_some();
+        Ok(())
+    }
+}

@@ -1,0 +1,83 @@
+use bucketline::{
+    Location,
+    pipeline::{self, Inspection},
+};
+use clap::Subcommand;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::Context;
+use crate::{
+    exit::Done,
+    ui::{log::printable, out},
+};
+
+#[derive(Subcommand)]
+pub enum State {
+    /// Say what the job is and where it stands
+    Show {
+        /// The job's --state
+        location: Location,
+    },
+    /// Say why an object was read, skipped or parked
+    Explain {
+        /// The job's --state
+        location: Location,
+        /// The object
+        object: Location,
+    },
+    /// Forget all that was read, so that the next run reads and writes it again
+    Reset {
+        /// The job's --state
+        location: Location,
+        /// Also give up a committed write that is not published yet
+        #[arg(long)]
+        force: bool,
+    },
+}
+
+impl State {
+    pub async fn execute(self, context: &Context) -> anyhow::Result<Done> {
+        match self {
+            Self::Show { location } => {
+                let state = Inspection::read(&context.open(&location)?).await?;
+                print(context, &state.overview().await?)?;
+            }
+            Self::Explain { location, object } => {
+                let state = Inspection::read(&context.open(&location)?).await?;
+                print(context, &state.explain(&context.connector, &context.open(&object)?).await?)?;
+            }
+            Self::Reset { location, .. } if context.common.dry_run => {
+                let overview =
+                    Inspection::read(&context.open(&location)?).await?.overview().await?;
+                tracing::info!("would forget {} objects", overview.objects);
+            }
+            Self::Reset { location, force } => {
+                pipeline::reset(&context.open(&location)?, force).await?;
+                tracing::info!("the next run with this state reads everything again");
+            }
+        }
+        Ok(Done::Clean)
+    }
+}
+
+/// Prints the fields of `facts` as JSON, or a line for each that has a value.
+fn print(context: &Context, facts: &impl Serialize) -> anyhow::Result<()> {
+    if context.common.json {
+        return Ok(out::json(facts)?);
+    }
+    let fields: indexmap::IndexMap<String, Value> =
+        serde_json::from_str(&serde_json::to_string(facts)?)?;
+    for (name, value) in fields {
+        let values = match value {
+            Value::Null => Vec::new(),
+            Value::Array(values) => values,
+            value => vec![value],
+        };
+        for value in values {
+            let text = value.as_str().map_or_else(|| value.to_string(), printable);
+            out::line(format_args!("{}: {text}", name.replace('_', " ")))?;
+        }
+    }
+    Ok(())
+}

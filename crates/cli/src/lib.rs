@@ -1,1 +1,0 @@
-//! The bucketline command.

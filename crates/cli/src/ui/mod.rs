@@ -1,0 +1,8 @@
+//! What people see: data on standard output, all else on standard error.
+
+pub mod log;
+pub mod out;
+pub mod progress;
+pub mod report;
+pub mod table;
+pub mod words;

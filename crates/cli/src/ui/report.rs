@@ -1,0 +1,112 @@
+//! What a run says when it ends.
+
+use std::{fmt::Display, io};
+
+use bucketline::{
+    pipeline::{Counts, Preview, Settings, Summary},
+    sink::{Format, Mode},
+    store::Place,
+};
+use serde::Serialize;
+use serde_json::json;
+use tracing::info;
+
+use super::{
+    out,
+    words::{count, objects},
+};
+use crate::{commands::Context, exit::Done};
+
+/// More resources than this get no query each.
+const MOST_QUERIES: usize = 5;
+
+#[derive(Serialize)]
+struct Line<'a> {
+    #[serde(flatten)]
+    summary: &'a Summary,
+    #[serde(flatten)]
+    counts: &'a Counts,
+    retries: u64,
+    list_calls: u64,
+}
+
+pub fn run(
+    context: &Context,
+    summary: &Summary,
+    counts: &Counts,
+    destination: &Place,
+    settings: &Settings,
+) -> io::Result<()> {
+    if let Some(manifest) = &summary.recovered {
+        info!("finished the write of an earlier process: {manifest}");
+    }
+    skips(counts);
+    if summary.already_committed {
+        info!("the run {} is already committed: nothing to do", summary.run);
+    } else if summary.rows_read == 0 && settings.continuous.is_some() {
+        info!("no new records");
+    } else {
+        info!(
+            "read {} from {}, and wrote {} in {} to {}",
+            count(summary.rows_read, "record"),
+            count(counts.objects_read, "object"),
+            count(summary.rows_written, "record"),
+            objects(summary.objects_written, summary.bytes_written),
+            destination.uri()
+        );
+    }
+    if let [manifest] = &summary.manifests[..] {
+        info!("manifest: {manifest}");
+    }
+    for resource in summary.resources.iter().take(MOST_QUERIES) {
+        info!("read it with DuckDB: {}", query(resource, &summary.run, destination, settings));
+    }
+    if context.common.json {
+        let (retries, list_calls) = (context.connector.retries(), context.connector.list_calls());
+        out::json(&Line { summary, counts, retries, list_calls })?;
+    }
+    Ok(())
+}
+
+pub fn skips(counts: &Counts) {
+    for (skip, number) in &counts.skipped {
+        info!("skipped {}: {}", count(*number, "object"), skip.reason());
+    }
+}
+
+/// What `--dry-run` says.
+pub fn plan(context: &Context, preview: &Preview, target: impl Display) -> anyhow::Result<Done> {
+    let Preview { uris, counts } = preview;
+    skips(counts);
+    if context.common.json {
+        out::json(
+            &json!({"dry_run": true, "objects": uris, "bytes": counts.bytes_found, "skipped": counts.skipped}),
+        )?;
+    } else {
+        uris.iter().try_for_each(out::line)?;
+    }
+    info!("would read {} and write to {target}", objects(counts.objects_found, counts.bytes_found));
+    Ok(Done::Clean)
+}
+
+fn query(resource: &str, run: &str, destination: &Place, settings: &Settings) -> String {
+    let (encoding, folder) = (settings.sink.encoding, destination.store.uri(&destination.folder()));
+    let (folder, extension) = (literal(&format!("{folder}{resource}")), encoding.extension());
+    let (files, options) = match settings.continuous {
+        _ if settings.sink.mode == Mode::OneFile => (literal(&destination.uri()), ""),
+        Some(_) => (format!("{folder}/**/*{extension}"), ", union_by_name = true"),
+        None => (format!("{folder}/**/{run}*{extension}"), ""),
+    };
+    let function = if encoding.format() == Format::Parquet { "read_parquet" } else { "read_json" };
+    format!("SELECT * FROM {function}('{files}'{options});")
+}
+
+/// `text` as part of a file pattern inside an SQL string.
+fn literal(text: &str) -> String {
+    let escape = |c| match c {
+        '\'' => "''".into(),
+        '*' | '?' | '[' => format!("[{c}]"),
+        c => c.to_string(),
+    };
+    text.chars().map(escape).collect()
+}

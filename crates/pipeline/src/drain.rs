@@ -1,0 +1,80 @@
+//! Hands records to a consumer that cannot commit, such as standard output.
+
+use std::{pin::pin, time::Duration};
+
+use bucketline_core::Result;
+use bucketline_schema::Chunk;
+use tokio::time::{Instant, timeout_at};
+
+use crate::{Source, State, Step, job::Job};
+
+/// How long after records were delivered their position is saved.
+const SAVE_AFTER: Duration = Duration::from_secs(5);
+
+/// Gives each chunk of `source` to `deliver`, until the source ends or `stop` resolves.
+///
+/// With `state`, a position is saved only once `deliver` has returned for all records before it.
+/// So none is skipped, but a crash repeats some.
+pub async fn drain<S: Source>(
+    source: &mut S,
+    state: Option<&State>,
+    stop: impl Future<Output = ()>,
+    deliver: impl AsyncFnMut(Chunk) -> Result<()>,
+) -> Result<()> {
+    let Some(state) = state else { return pour(source, None, stop, deliver).await };
+    let (mut job, saved) = Job::acquire(state).await?;
+    let outcome = async {
+        let unfinished = saved.as_ref().is_some_and(|saved| !saved.finished);
+        job.resume(source, saved).await?;
+        if unfinished {
+            job.settle(source, None).await?;
+        }
+        pour(source, Some(&mut job), stop, deliver).await
+    };
+    let outcome = outcome.await;
+    job.release(outcome).await
+}
+
+async fn pour<S: Source>(
+    source: &mut S,
+    mut job: Option<&mut Job<S>>,
+    stop: impl Future<Output = ()>,
+    mut deliver: impl AsyncFnMut(Chunk) -> Result<()>,
+) -> Result<()> {
+    let mut stop = pin!(stop);
+    let mut due: Option<Instant> = None;
+    loop {
+        let next = async {
+            match due {
+                Some(due) if due <= Instant::now() => Ok(Step::Commit),
+                Some(due) => {
+                    timeout_at(due, source.next(usize::MAX)).await.unwrap_or(Ok(Step::Commit))
+                }
+                None => source.next(usize::MAX).await,
+            }
+        };
+        let step = tokio::select! {
+            biased;
+            () = &mut stop => Step::End,
+            step = next => step?,
+        };
+        let is_end = matches!(step, Step::End);
+        match (step, &mut job) {
+            (Step::Records(_, chunk), _) => {
+                deliver(chunk).await?;
+                due.get_or_insert_with(|| Instant::now() + SAVE_AFTER);
+            }
+            (Step::Complete(_), _) => {}
+            (Step::End, _) if due.is_none() => {}
+            (Step::Commit | Step::End, Some(job)) => {
+                due = None;
+                job.commit(source, None, None).await?;
+                job.settle(source, None).await?;
+            }
+            (Step::Commit | Step::End, None) => due = None,
+        }
+        if is_end {
+            return Ok(());
+        }
+    }
+}

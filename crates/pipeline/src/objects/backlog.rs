@@ -1,0 +1,122 @@
+//! The objects found since the last commit, and how far reading has come in them. No I/O.
+
+use std::{
+    collections::{HashMap, VecDeque},
+    sync::Arc,
+};
+
+use bucketline_core::Crc32c;
+use bucketline_reader::{Cursor, Object};
+
+use super::{discover::Mark, memory::Entry};
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Ending {
+    Finished(Option<Crc32c>),
+    /// The generation vanished, with its records before this place delivered.
+    Missing(Cursor),
+}
+
+#[derive(Default)]
+pub(super) struct Backlog {
+    objects: Vec<Arc<Object>>,
+    /// How the first objects ended.
+    endings: Vec<Ending>,
+    /// The place in the object after those, if any of its records were taken.
+    cursor: Option<Cursor>,
+    heirs: HashMap<String, Entry>,
+    /// Each holds once that many objects have ended.
+    marks: VecDeque<(usize, Mark)>,
+    news: bool,
+}
+
+/// What a commit makes durable.
+#[derive(Default)]
+pub(super) struct Advance {
+    /// In the order in which they apply.
+    pub entries: Vec<(String, Entry)>,
+    pub ended: Vec<(Arc<Object>, Ending)>,
+    pub half_read: Option<Arc<Object>>,
+    pub marks: Vec<Mark>,
+}
+
+impl Backlog {
+    pub fn add(
+        &mut self,
+        objects: &[Arc<Object>],
+        heirs: Vec<(String, Entry)>,
+        mark: Option<Mark>,
+    ) {
+        self.news |= !heirs.is_empty() || mark.is_some();
+        self.objects.extend_from_slice(objects);
+        self.heirs.extend(heirs);
+        self.marks.extend(mark.map(|mark| (self.objects.len(), mark)));
+    }
+
+    pub fn move_to(&mut self, cursor: Cursor) {
+        self.cursor = Some(cursor);
+    }
+
+    /// Where reading stands in the current object.
+    pub fn cursor(&self) -> Cursor {
+        self.cursor.unwrap_or(self.objects[self.endings.len()].from)
+    }
+
+    pub fn end(&mut self, ending: Ending) {
+        self.news = true;
+        self.endings.push(ending);
+        self.cursor = None;
+    }
+
+    pub fn ended(&self) -> usize {
+        self.endings.len()
+    }
+
+    pub fn note_news(&mut self) {
+        self.news = true;
+    }
+
+    /// Whether anything worth a commit has happened since this was last asked.
+    pub fn take_news(&mut self) -> bool {
+        std::mem::take(&mut self.news)
+    }
+
+    /// The entries of the objects that have ended, in the order in which they apply.
+    pub fn entries(&self) -> impl Iterator<Item = (String, Entry)> {
+        let ended = self.objects.iter().zip(&self.endings).filter_map(|(object, ending)| {
+            let entry = match *ending {
+                Ending::Finished(crc32c) => Entry { crc32c, ..Entry::new(&object.info, None) },
+                Ending::Missing(at) if at == Cursor::default() => return None,
+                Ending::Missing(at) => Entry::new(&object.info, Some(at)),
+            };
+            Some((object.uri(), entry))
+        });
+        self.heirs.clone().into_iter().chain(ended)
+    }
+
+    /// Forgets all progress since the last commit, and gives the objects to read again.
+    pub fn rewind(&mut self) -> Vec<Arc<Object>> {
+        self.endings.clear();
+        self.cursor = None;
+        self.objects.clone()
+    }
+
+    /// Makes the present the place to which [`Self::rewind`] goes back.
+    pub fn advance(&mut self) -> Advance {
+        let mut entries: Vec<_> = self.entries().collect();
+        self.heirs.clear();
+        self.news = false;
+        let count = self.endings.len();
+        let ended = self.objects.drain(..count).zip(self.endings.drain(..)).collect();
+        let half_read = self.cursor.take().map(|cursor| {
+            let object = &mut self.objects[0];
+            Arc::make_mut(object).from = cursor;
+            entries.push((object.uri(), Entry::new(&object.info, Some(cursor))));
+            object.clone()
+        });
+        let reached = self.marks.partition_point(|(after, _)| *after <= count);
+        let marks = self.marks.drain(..reached).map(|(_, mark)| mark).collect();
+        self.marks.iter_mut().for_each(|(after, _)| *after -= count);
+        Advance { entries, ended, half_read, marks }
+    }
+}

@@ -1,0 +1,139 @@
+//! What a job remembers about each object, and what follows from it for a generation that is found.
+
+use std::{collections::HashMap, str::FromStr, sync::Mutex};
+
+use async_trait::async_trait;
+use bucketline_checkpoint::Ledger;
+use bucketline_core::{Crc32c, Error, ErrorKind, Generation, ObjectInfo, Result, parse_choice};
+use bucketline_reader::{Cursor, Seen, Skip};
+use bucketline_store::{Store, checksum};
+use serde::{Deserialize, Serialize};
+
+/// What to do with a new generation of an object that was read before.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum OnChange {
+    /// Read it, unless its size and checksum are the same.
+    #[default]
+    Reread,
+    /// Read it, even if they are the same.
+    Always,
+    /// Skip it.
+    Ignore,
+    /// Stop the job, unless its size and checksum are the same.
+    Fail,
+}
+
+impl FromStr for OnChange {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let choices = [
+            ("reread", Self::Reread),
+            ("always", Self::Always),
+            ("ignore", Self::Ignore),
+            ("fail", Self::Fail),
+        ];
+        parse_choice("policy", text, &choices)
+    }
+}
+
+/// The ledger's entry for an object, under its URI.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Entry {
+    #[serde(rename = "g")]
+    pub generation: Generation,
+    #[serde(rename = "s")]
+    pub size: u64,
+    #[serde(rename = "c", default, skip_serializing_if = "Option::is_none")]
+    pub crc32c: Option<Crc32c>,
+    /// Where reading goes on. `None` once the object is read to its end.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub at: Option<Cursor>,
+    /// We move or delete this generation, so whatever takes its name is a new object.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub consumed: bool,
+}
+
+impl Entry {
+    pub fn new(info: &ObjectInfo, at: Option<Cursor>) -> Self {
+        let ObjectInfo { generation, size, crc32c, .. } = *info;
+        Self { generation, size, crc32c, at, consumed: false }
+    }
+
+    fn rest(&self, skip: Skip) -> Result<Cursor, Skip> {
+        self.at.ok_or(skip)
+    }
+
+    /// Whether `info` holds the bytes that this entry is about.
+    pub async fn has_content_of(&self, store: &dyn Store, info: &ObjectInfo) -> Result<bool> {
+        match self.crc32c {
+            _ if self.generation == info.generation => Ok(true),
+            Some(known) if self.size == info.size => Ok(checksum(store, info).await? == known),
+            _ => Ok(false),
+        }
+    }
+}
+
+/// The ledger, with the objects that were read since the last commit on top.
+pub(crate) struct Memory {
+    ledger: Option<Ledger>,
+    uncommitted: HashMap<String, Entry>,
+    on_change: OnChange,
+    /// New generations that took over an entry, so that their content is compared only once.
+    heirs: Mutex<Vec<(String, Entry)>>,
+}
+
+impl Memory {
+    pub fn new(
+        ledger: Option<Ledger>,
+        uncommitted: HashMap<String, Entry>,
+        on_change: OnChange,
+    ) -> Self {
+        Self { ledger, uncommitted, on_change, heirs: Mutex::default() }
+    }
+
+    pub fn take_heirs(&self) -> Vec<(String, Entry)> {
+        std::mem::take(&mut self.heirs.lock().expect("pushing does not panic"))
+    }
+
+    async fn entry(&self, uri: &str) -> Result<Option<Entry>> {
+        match (self.uncommitted.get(uri), &self.ledger) {
+            (None, Some(ledger)) => ledger.get(uri).await,
+            (entry, _) => Ok(entry.cloned()),
+        }
+    }
+}
+
+#[async_trait]
+impl Seen for Memory {
+    async fn resume(&self, store: &dyn Store, info: &ObjectInfo) -> Result<Result<Cursor, Skip>> {
+        let uri = store.uri(&info.name);
+        let whole = Ok(Ok(Cursor::default()));
+        let Some(entry) = self.entry(&uri).await? else { return whole };
+        if entry.generation == info.generation {
+            return Ok(entry.rest(Skip::AlreadyRead));
+        }
+        if entry.consumed || self.on_change == OnChange::Always {
+            return whole;
+        }
+        match entry.has_content_of(store, info).await {
+            Ok(true) => {
+                let heir = Entry { generation: info.generation, ..entry.clone() };
+                self.heirs.lock().expect("pushing does not panic").push((uri, heir));
+                return Ok(entry.rest(Skip::SameContent));
+            }
+            Ok(false) => {}
+            // It has gone again already, which reading it will report.
+            Err(error) if error.kind() == ErrorKind::NotFound => return whole,
+            Err(error) => return Err(error),
+        }
+        match self.on_change {
+            OnChange::Reread | OnChange::Always => whole,
+            OnChange::Ignore => Ok(Err(Skip::Changed)),
+            OnChange::Fail => Err(Error::conflict(format!(
+                "{uri} has changed since it was read: pass --on-change reread or ignore"
+            ))),
+        }
+    }
+}

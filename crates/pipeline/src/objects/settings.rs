@@ -1,0 +1,78 @@
+use std::{path::Path, time::Duration};
+
+use bucketline_core::{Error, Result};
+use bucketline_layout::resource_of;
+use bucketline_reader::{Finder, Order, Settings};
+use bucketline_schema::Overrides;
+
+use super::{Following, OnChange};
+
+/// How [`Objects`](super::Objects) reads.
+#[derive(Clone, Debug)]
+pub struct Reading {
+    /// How objects are fetched and decoded.
+    pub records: Settings,
+    /// The types that the user asked for.
+    pub overrides: Overrides,
+    /// The order of the objects.
+    pub order: Order,
+    /// Ends after this many records.
+    pub limit: Option<u64>,
+    /// Ends after this many objects.
+    pub max_objects: Option<u64>,
+    /// Where there is state, reads only what it does not have as read. On by default.
+    pub incremental: bool,
+    /// What a new generation of such an object means.
+    pub on_change: OnChange,
+    /// Never ends, and looks for new objects this often. While none come, the wait grows by a
+    /// tenth of the quiet time, to at most twelve times this.
+    pub watch: Option<Duration>,
+    /// Fails if there is no object to read.
+    pub fail_if_empty: bool,
+    /// Asks a feed for new objects, rather than listing.
+    pub following: Option<Following>,
+}
+
+impl Default for Reading {
+    fn default() -> Self {
+        Self {
+            records: Settings::default(),
+            overrides: Overrides::default(),
+            order: Order::default(),
+            limit: None,
+            max_objects: None,
+            incremental: true,
+            on_change: OnChange::default(),
+            watch: None,
+            fail_if_empty: false,
+            following: None,
+        }
+    }
+}
+
+impl Reading {
+    /// A source with no name under it is an empty folder, unless it can only be a slip.
+    pub(super) fn judge_empty(&self, finder: &Finder, has_state: bool) -> Result<()> {
+        let place = finder.place();
+        let uri = place.uri();
+        let names_file =
+            !place.name.is_empty() && resource_of(&uri) != resource_of(&format!("{uri}/"));
+        let no_folder = place.store.bucket().is_none() && !Path::new(&uri).exists();
+        // A job that remembers may have archived its file, or may be waiting for it.
+        let is_slip = if names_file { !has_state } else { no_folder };
+        if is_slip && self.watch.is_none() {
+            return Err(Error::not_found(format!(
+                "{uri} does not exist{}",
+                if uri.contains('*') {
+                    ": names are literal, and patterns go in --glob"
+                } else {
+                    ""
+                }
+            )));
+        }
+        if self.watch.is_none() && !has_state {
+            tracing::warn!("there is nothing in {uri}");
+        }
+        Ok(())
+    }
+}

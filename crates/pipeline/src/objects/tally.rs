@@ -1,0 +1,95 @@
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, Mutex, MutexGuard},
+};
+
+use bucketline_core::Generation;
+use bucketline_reader::{Cursor, Object, Skip};
+use serde::Serialize;
+
+use super::discover::Batch;
+
+/// What a source has found and read.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Counts {
+    /// The objects that were found to read.
+    pub objects_found: u64,
+    /// Their stored bytes.
+    pub bytes_found: u64,
+    /// The objects that were read to their end.
+    pub objects_read: u64,
+    /// Their stored bytes.
+    pub bytes_read: u64,
+    /// A guess at the stored bytes read of the object after them.
+    #[serde(skip)]
+    pub bytes_begun: u64,
+    /// The records that were read.
+    #[serde(skip)]
+    pub rows: u64,
+    /// The objects that were left alone since the last full listing began, by reason.
+    pub skipped: BTreeMap<Skip, u64>,
+    /// The URIs of the objects that vanished before their end was read.
+    pub missing: Vec<String>,
+}
+
+/// A live view of [`Counts`].
+#[derive(Clone, Debug, Default)]
+pub struct Tally(Arc<Mutex<Counts>>);
+
+impl Tally {
+    /// The counts now.
+    pub fn counts(&self) -> Counts {
+        self.lock().clone()
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Counts> {
+        self.0.lock().expect("counting does not panic")
+    }
+
+    pub(super) fn rows(&self) -> u64 {
+        self.lock().rows
+    }
+
+    pub(super) fn found(&self, batch: &Batch) {
+        let mut counts = self.lock();
+        counts.objects_found += batch.objects.len() as u64;
+        counts.bytes_found += batch.objects.iter().map(|object| object.info.size).sum::<u64>();
+        if batch.begins_listing {
+            counts.skipped.clear();
+        }
+        for (skip, count) in &batch.skipped {
+            *counts.skipped.entry(*skip).or_default() += count;
+        }
+    }
+
+    pub(super) fn records(&self, object: &Object, rows: usize, next: Cursor) {
+        let mut counts = self.lock();
+        counts.rows += rows as u64;
+        counts.bytes_begun = next.position.offset.min(object.info.size);
+    }
+
+    pub(super) fn finished(&self, object: &Object) {
+        let mut counts = self.lock();
+        counts.objects_read += 1;
+        counts.bytes_read += object.info.size;
+        counts.bytes_begun = 0;
+    }
+
+    /// Gives the number of missing objects.
+    pub(super) fn missing(&self, uri: String, generation: Generation) -> usize {
+        tracing::warn!(
+            "{uri} (generation {generation}) was deleted or replaced before its end was read"
+        );
+        let mut counts = self.lock();
+        counts.missing.push(uri);
+        counts.missing.len()
+    }
+
+    /// Takes back what was read since `earlier`, but not what was found.
+    pub(super) fn rewind(&self, earlier: &Counts) {
+        let mut counts = self.lock();
+        let Counts { objects_found, bytes_found, .. } = *counts;
+        let skipped = std::mem::take(&mut counts.skipped);
+        *counts = Counts { objects_found, bytes_found, skipped, ..earlier.clone() };
+    }
+}

@@ -1,0 +1,45 @@
+use std::collections::BTreeSet;
+
+use bucketline_sink::Written;
+use serde::Serialize;
+
+/// What a run committed.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Summary {
+    /// The run's id.
+    pub run: String,
+    /// The records that the source gave.
+    pub rows_read: u64,
+    /// The records in the objects.
+    pub rows_written: u64,
+    /// The records that were set aside as unreadable.
+    pub rows_rejected: u64,
+    /// The objects.
+    pub objects_written: u64,
+    /// Their stored size.
+    pub bytes_written: u64,
+    /// The URIs of the manifests, oldest first.
+    pub manifests: Vec<String>,
+    /// The resources that got records.
+    pub resources: BTreeSet<String>,
+    /// The manifest of a write that an earlier process committed, and that this one finished.
+    /// That write is in none of the counts.
+    pub recovered: Option<String>,
+    /// A bounded run with this id had been committed before, so nothing was read.
+    pub already_committed: bool,
+    /// The source ended, rather than being stopped.
+    #[serde(skip)]
+    pub reached_end: bool,
+}
+
+impl Summary {
+    pub(crate) fn add(&mut self, rows_read: u64, written: Written) {
+        self.run = written.run;
+        self.rows_read += rows_read;
+        self.rows_written += written.rows;
+        self.objects_written += written.entries.len() as u64;
+        self.bytes_written += written.bytes;
+        self.manifests.extend(written.manifest);
+        self.resources.extend(written.entries.into_iter().map(|entry| entry.name));
+    }
+}

@@ -1,0 +1,110 @@
+//! The blocking inputs that decoders read: an object in a store, a download, standard input.
+
+use std::{
+    fs::File,
+    io::{self, Read, Seek, SeekFrom},
+    ops::Range,
+    sync::{Arc, Mutex, OnceLock},
+};
+
+use bucketline_core::{Crc32c, ObjectInfo, Result};
+use bucketline_decode::Input;
+use bucketline_store::Store;
+use bytes::{Buf, Bytes};
+use futures::{TryStreamExt, stream::BoxStream};
+use tokio::runtime::Handle;
+
+/// Reads from the store as the decoder asks.
+pub(crate) struct Streamed {
+    pub store: Arc<dyn Store>,
+    pub info: ObjectInfo,
+    pub runtime: Handle,
+    /// Filled in when a read of the whole object ends.
+    pub checksum: Option<Arc<OnceLock<Crc32c>>>,
+}
+
+impl Input for Streamed {
+    fn size(&self) -> Option<u64> {
+        Some(self.info.size)
+    }
+
+    fn open(&self, range: Option<Range<u64>>) -> io::Result<Box<dyn Read + Send>> {
+        let _context = self.runtime.enter();
+        let checksum = self.checksum.clone().filter(|_| range.is_none());
+        Ok(Box::new(StreamReader {
+            stream: Some(self.store.read(&self.info, range)),
+            runtime: self.runtime.clone(),
+            piece: Bytes::new(),
+            checksum: checksum.map(|total| (Crc32c::default(), total)),
+        }))
+    }
+}
+
+struct StreamReader {
+    stream: Option<BoxStream<'static, Result<Bytes>>>,
+    runtime: Handle,
+    piece: Bytes,
+    checksum: Option<(Crc32c, Arc<OnceLock<Crc32c>>)>,
+}
+
+impl Read for StreamReader {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while let Some(stream) = self.stream.as_mut().filter(|_| self.piece.is_empty()) {
+            let piece = self.runtime.block_on(stream.try_next())?;
+            match (&mut self.checksum, &piece) {
+                (Some((sum, _)), Some(piece)) => sum.update(piece),
+                (Some((sum, total)), None) => drop(total.set(*sum)),
+                (None, _) => {}
+            }
+            match piece {
+                Some(piece) => self.piece = piece,
+                None => self.stream = None,
+            }
+        }
+        (&mut self.piece).reader().read(buffer)
+    }
+}
+
+/// A copy on the local disk.
+pub(crate) struct Downloaded {
+    pub file: Arc<Mutex<File>>,
+    pub size: u64,
+}
+
+impl Input for Downloaded {
+    fn size(&self) -> Option<u64> {
+        Some(self.size)
+    }
+
+    fn open(&self, range: Option<Range<u64>>) -> io::Result<Box<dyn Read + Send>> {
+        let Range { start, end } = range.unwrap_or(0..self.size);
+        Ok(Box::new(FileReader { file: self.file.clone(), offset: start }.take(end - start)))
+    }
+}
+
+struct FileReader {
+    file: Arc<Mutex<File>>,
+    offset: u64,
+}
+
+impl Read for FileReader {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut file = self.file.lock().expect("reading a file does not panic");
+        file.seek(SeekFrom::Start(self.offset))?;
+        let read = file.read(buffer)?;
+        self.offset += read as u64;
+        Ok(read)
+    }
+}
+
+pub(crate) struct Stdin;
+
+impl Input for Stdin {
+    fn size(&self) -> Option<u64> {
+        None
+    }
+
+    fn open(&self, _: Option<Range<u64>>) -> io::Result<Box<dyn Read + Send>> {
+        Ok(Box::new(io::stdin()))
+    }
+}

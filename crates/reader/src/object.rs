@@ -1,0 +1,55 @@
+use std::sync::Arc;
+
+use bucketline_core::{ObjectInfo, Position};
+use bucketline_store::Store;
+use serde::{Deserialize, Serialize};
+
+/// One generation of an object that is to be read.
+#[derive(Clone, Debug)]
+pub struct Object {
+    /// Where it is. `None` stands for standard input.
+    pub store: Option<Arc<dyn Store>>,
+    /// Its name, generation, size and checksum.
+    pub info: ObjectInfo,
+    /// The resource that its records belong to.
+    pub resource: Arc<str>,
+    /// The columns that its `key=value` folders add to each record.
+    pub folder_columns: Vec<(String, Option<String>)>,
+    /// Where reading begins.
+    pub from: Cursor,
+}
+
+impl Object {
+    /// All of `info`, as the resource `records`.
+    pub fn new(store: Arc<dyn Store>, info: ObjectInfo) -> Self {
+        Self { store: Some(store), info, resource: "records".into(), ..Self::stdin() }
+    }
+
+    /// Standard input, which can be read once.
+    pub fn stdin() -> Self {
+        Self {
+            store: None,
+            info: ObjectInfo { name: "stdin".into(), ..ObjectInfo::default() },
+            resource: "stdin".into(),
+            folder_columns: Vec::new(),
+            from: Cursor::default(),
+        }
+    }
+
+    /// Its location, as users write it.
+    pub fn uri(&self) -> String {
+        match &self.store {
+            Some(store) => store.uri(&self.info.name),
+            None => self.info.name.clone(),
+        }
+    }
+}
+
+/// The place of one record in an object. The default is the first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Cursor {
+    /// A boundary from which the decoder can resume.
+    pub position: Position,
+    /// The records between that boundary and this place.
+    pub skip: u64,
+}

@@ -1,0 +1,116 @@
+//! What the manifests around a source say about its objects.
+
+use std::collections::{BTreeSet, HashSet};
+
+use bucketline_core::{Error, Result};
+use bucketline_layout::is_write_name;
+use bucketline_manifest::{Runs, find_root, list};
+use bucketline_store::Place;
+
+use crate::Skip;
+
+/// How an object stands to the manifests.
+pub(crate) enum Standing {
+    /// A manifest lists it.
+    Listed,
+    /// It is no part of a write.
+    Foreign,
+    Skipped(Skip),
+}
+
+pub(crate) struct Roots {
+    source: Place,
+    runs: Runs,
+    /// The folders whose manifests have been read, or `None` before the first look.
+    folders: Option<Vec<String>>,
+    /// The folder of the last object for which a root was looked for.
+    probed: String,
+    listed: HashSet<String>,
+    /// The objects of a chosen run that have not been met yet.
+    expected: BTreeSet<String>,
+}
+
+impl Roots {
+    pub fn new(source: &Place, runs: Runs) -> Self {
+        let (listed, expected) = Default::default();
+        Self {
+            source: source.clone(),
+            runs,
+            folders: None,
+            probed: String::new(),
+            listed,
+            expected,
+        }
+    }
+
+    /// Reads the manifests of the source's own root, unless that is done.
+    pub async fn load(&mut self) -> Result<()> {
+        if self.folders.is_some() {
+            return Ok(());
+        }
+        self.folders = Some(Vec::new());
+        let found = self.load_nearest(self.source.folder()).await?;
+        if self.runs != Runs::All {
+            if found == 0 {
+                let uri = self.source.uri();
+                return Err(Error::not_found(format!("{uri}: --run names no committed run here")));
+            }
+            let folder = self.source.folder();
+            self.expected =
+                self.listed.iter().filter(|n| n.starts_with(&folder)).cloned().collect();
+        }
+        Ok(())
+    }
+
+    /// Gives the number of manifests that were read.
+    async fn load_nearest(&mut self, folder: String) -> Result<usize> {
+        self.probed = folder.clone();
+        let place = Place { store: self.source.store.clone(), name: folder };
+        let folders = self.folders.get_or_insert_default();
+        let Some(root) = find_root(&place).await?.filter(|root| !folders.contains(&root.folder()))
+        else {
+            return Ok(0);
+        };
+        folders.push(root.folder());
+        let writes = list(&root, &self.runs).await?;
+        self.listed.extend(writes.iter().flat_map(|write| write.objects()).map(|(name, _)| name));
+        Ok(writes.len())
+    }
+
+    /// Notes that the listing showed `name`, wanted or not.
+    pub fn meet(&mut self, name: &str) {
+        self.expected.remove(name);
+    }
+
+    /// Fails if a whole listing has not shown all objects of the chosen run.
+    pub fn check_whole(&self) -> Result<()> {
+        self.expected.first().map_or(Ok(()), |name| {
+            let uri = self.source.store.uri(name);
+            Err(Error::not_found(format!("{uri} is part of the chosen run, but is gone")))
+        })
+    }
+
+    pub async fn standing(&mut self, name: &str) -> Result<Standing> {
+        self.load().await?;
+        let is_write = is_write_name(name).is_some();
+        let folder = &name[..name.rfind('/').map_or(0, |at| at + 1)];
+        if self.runs == Runs::All
+            && is_write
+            && !self.listed.contains(name)
+            && folder != self.probed
+        {
+            // It may belong to a destination that lies inside the source.
+            self.load_nearest(folder.into()).await?;
+        }
+        let below_root = self.folders.iter().flatten().any(|root| name.starts_with(root));
+        Ok(if self.listed.contains(name) {
+            Standing::Listed
+        } else if self.runs != Runs::All {
+            Standing::Skipped(Skip::OtherRun)
+        } else if is_write && below_root {
+            Standing::Skipped(Skip::Uncommitted)
+        } else {
+            Standing::Foreign
+        })
+    }
+}

@@ -1,0 +1,81 @@
+//! The serial stage: a thread that cuts each object into blocks of whole records.
+
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::Arc,
+    thread,
+};
+
+use bucketline_core::{Error, ErrorKind, Position, Result};
+use bucketline_decode::{Block, Splitter};
+use bucketline_store::checksum;
+use tokio::{runtime::Handle, sync::mpsc};
+
+use crate::{
+    Event, Object, Settings,
+    fetch::{self, Fetching},
+};
+
+pub(crate) enum Piece {
+    Block {
+        object: Arc<Object>,
+        start: Position,
+        block: Arc<Block>,
+    },
+    /// The end of an object.
+    End(Result<Event>),
+}
+
+/// The blocks of all `objects`, in order. Nothing follows an error.
+pub(crate) fn pieces(objects: Vec<Arc<Object>>, settings: &Settings) -> mpsc::Receiver<Piece> {
+    let mut fetches = fetch::ahead(objects, settings.download.clone(), settings.checksums);
+    let (sender, receiver) = mpsc::channel(4);
+    let stage = Stage { sender, settings: settings.clone(), runtime: Handle::current() };
+    // Not a tokio thread: a read of standard input would hold up the runtime's shutdown.
+    thread::spawn(move || {
+        while let Some((object, fetching)) = fetches.blocking_recv() {
+            // Falling silent would look like the end of the input.
+            let end = catch_unwind(AssertUnwindSafe(|| stage.split(&object, fetching)))
+                .unwrap_or_else(|_| {
+                    Err(Error::data(format!("{}: decoding crashed", object.uri())))
+                });
+            let end = match end {
+                Err(error) if error.kind() == ErrorKind::NotFound => Ok(Event::Missing(object)),
+                other => other,
+            };
+            let failed = end.is_err();
+            if stage.sender.blocking_send(Piece::End(end)).is_err() || failed {
+                return;
+            }
+        }
+    });
+    receiver
+}
+
+struct Stage {
+    sender: mpsc::Sender<Piece>,
+    settings: Settings,
+    runtime: Handle,
+}
+
+impl Stage {
+    fn split(&self, object: &Arc<Object>, mut fetching: Fetching) -> Result<Event> {
+        let stopped = || Error::unavailable(format!("{}: reading was stopped", object.uri()));
+        let fetched = self.runtime.block_on(&mut fetching.0).map_err(|_| stopped())??;
+        let mut start = object.from.position;
+        let (input, columns) = (fetched.input.clone(), object.folder_columns.clone());
+        for block in Splitter::open(&object.uri(), input, &self.settings.decode, columns, start)? {
+            let block = Arc::new(block?);
+            let start = std::mem::replace(&mut start, block.end());
+            let piece = Piece::Block { object: object.clone(), start, block };
+            self.sender.blocking_send(piece).map_err(|_| stopped())?;
+        }
+        let crc32c = match (fetched.checksum.get(), &object.store) {
+            (None, Some(store)) if self.settings.checksums => {
+                Some(self.runtime.block_on(checksum(&**store, &object.info))?)
+            }
+            (known, _) => known.copied(),
+        };
+        Ok(Event::Finished { object: object.clone(), crc32c })
+    }
+}

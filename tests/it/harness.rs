@@ -1,0 +1,245 @@
+//! The one way in which tests start the binary: in a scratch folder, with every address on loopback.
+
+use std::{
+    fs,
+    io::Write,
+    path::{Path, PathBuf},
+    process::{Child, Command, ExitStatus, Stdio},
+    thread,
+    time::{Duration, Instant},
+};
+
+use bucketline_testkit::Server;
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// A scratch folder, and a test server with the buckets `raw` and `lake`.
+pub struct World {
+    folder: TempDir,
+    pub server: Server,
+}
+
+impl World {
+    pub fn new() -> Self {
+        let server = Server::start();
+        server.create_bucket("raw");
+        server.create_bucket("lake");
+        Self { folder: tempfile::tempdir().unwrap(), server }
+    }
+
+    pub fn path(&self, relative: &str) -> PathBuf {
+        self.folder.path().join(relative)
+    }
+
+    /// Stores `bytes` at a `gs://` URL or a path, as all locations below are.
+    pub fn put(&self, location: &str, bytes: impl AsRef<[u8]>) {
+        if let Some((bucket, name)) = split(location) {
+            self.server.put(bucket, name, bytes);
+        } else {
+            let path = self.path(location);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, bytes).unwrap();
+        }
+    }
+
+    pub fn get(&self, location: &str) -> Option<Vec<u8>> {
+        match split(location) {
+            Some((bucket, name)) => {
+                self.server.get(bucket, name).map(|object| object.bytes().to_vec())
+            }
+            None => fs::read(self.path(location)).ok(),
+        }
+    }
+
+    pub fn text(&self, location: &str) -> String {
+        String::from_utf8(self.get(location).unwrap_or_else(|| panic!("no {location}"))).unwrap()
+    }
+
+    /// The sorted names of all that lies below the folder `location`, hidden files too.
+    pub fn names(&self, location: &str) -> Vec<String> {
+        let folder = format!("{}/", location.trim_end_matches('/'));
+        let mut names = Vec::new();
+        match split(&folder) {
+            Some((bucket, prefix)) => {
+                let all = self.server.names(bucket, prefix);
+                names.extend(all.iter().map(|name| name[prefix.len()..].to_owned()));
+            }
+            None => walk(&self.path(&folder), "", &mut names),
+        }
+        names.sort();
+        names
+    }
+
+    /// The manifests of the destination `location`, in name order.
+    pub fn manifests(&self, location: &str) -> Vec<Value> {
+        let names =
+            self.names(location).into_iter().filter(|name| name.ends_with("/_SUCCESS.json"));
+        names
+            .map(|name| serde_json::from_str(&self.text(&format!("{location}/{name}"))).unwrap())
+            .collect()
+    }
+
+    /// The binary, with `args` split at spaces. Add any argument that has a space with `.arg`.
+    pub fn command(&self, args: &str) -> Invocation {
+        let profile = std::env::current_exe().unwrap().ancestors().nth(2).unwrap().to_owned();
+        let mut command = Command::new(profile.join("bucketline"));
+        let (url, address) = (self.server.url(), self.server.address().to_string());
+        command
+            .current_dir(self.folder.path())
+            .env_clear()
+            .env("PATH", "/usr/bin:/bin")
+            .env("HOME", self.path("home"))
+            .env("GCE_METADATA_HOST", &address)
+            .env("GCE_METADATA_IP", &address)
+            .env("PUBSUB_EMULATOR_HOST", &address)
+            .env("STORAGE_EMULATOR_HOST", url)
+            .args(args.split_whitespace())
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        Invocation { command, input: Some(Vec::new()) }
+    }
+
+    /// Runs the binary to its end.
+    pub fn run(&self, args: &str) -> Output {
+        self.command(args).run()
+    }
+}
+
+fn split(location: &str) -> Option<(&str, &str)> {
+    location.strip_prefix("gs://")?.split_once('/')
+}
+
+fn walk(folder: &Path, prefix: &str, names: &mut Vec<String>) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let name = format!("{prefix}{}", entry.file_name().to_string_lossy());
+        if entry.path().is_dir() {
+            walk(&entry.path(), &format!("{name}/"), names)
+        } else {
+            names.push(name)
+        }
+    }
+}
+
+#[must_use]
+pub struct Invocation {
+    command: Command,
+    /// `None` leaves standard input open.
+    input: Option<Vec<u8>>,
+}
+
+impl Invocation {
+    pub fn arg(mut self, arg: impl AsRef<std::ffi::OsStr>) -> Self {
+        self.command.arg(arg);
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<std::ffi::OsStr>) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    pub fn stdin(self, bytes: impl Into<Vec<u8>>) -> Self {
+        Self { input: Some(bytes.into()), ..self }
+    }
+
+    /// Leaves standard input open, for [`Process::send`].
+    pub fn open_stdin(self) -> Self {
+        Self { input: None, ..self }
+    }
+
+    pub fn spawn(mut self) -> Process {
+        let mut child = self.command.spawn().expect("`cargo xtask test` builds the binary");
+        if let Some(bytes) = self.input {
+            let mut stdin = child.stdin.take().unwrap();
+            thread::spawn(move || drop(stdin.write_all(&bytes)));
+        }
+        Process(Some(child))
+    }
+
+    pub fn run(self) -> Output {
+        self.spawn().wait()
+    }
+}
+
+/// A running binary, which is killed if the test ends first.
+pub struct Process(Option<Child>);
+
+impl Process {
+    pub fn child(&mut self) -> &mut Child {
+        self.0.as_mut().unwrap()
+    }
+
+    pub fn send(&mut self, bytes: impl AsRef<[u8]>) {
+        self.child().stdin.as_mut().unwrap().write_all(bytes.as_ref()).unwrap();
+    }
+
+    pub fn signal(&mut self, signal: Signal) {
+        kill_process(Pid::from_child(self.child()), signal).unwrap();
+    }
+
+    pub fn wait(mut self) -> Output {
+        let output = self.0.take().unwrap().wait_with_output().unwrap();
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        Output { status: output.status, stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        if let Some(mut child) = self.0.take() {
+            _ = child.kill();
+            _ = child.wait();
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Output {
+    pub status: ExitStatus,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Output {
+    #[track_caller]
+    pub fn code(self, expected: i32) -> Self {
+        assert_eq!(self.status.code(), Some(expected), "{}", self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn ok(self) -> Self {
+        self.code(0)
+    }
+
+    /// Checks that standard error holds `text`.
+    #[track_caller]
+    pub fn says(self, text: &str) -> Self {
+        assert!(self.stderr.contains(text), "no {text:?} in: {}", self.stderr);
+        self
+    }
+
+    /// Each line of standard output, as JSON.
+    #[track_caller]
+    pub fn records(&self) -> Vec<Value> {
+        self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    /// The last of those.
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        self.records().pop().expect("a line on standard output")
+    }
+}
+
+/// Waits for `condition`, and fails the test if it takes absurdly long.
+#[track_caller]
+pub fn eventually(mut condition: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !condition() {
+        assert!(start.elapsed() < Duration::from_secs(120), "it never happened");
+        thread::sleep(Duration::from_millis(20));
+    }
+}

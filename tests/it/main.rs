@@ -1,0 +1,3 @@
+//! Black-box tests of the binary and the facade. `cargo xtask test` builds the binary first.
+
+mod harness;
