@@ -120,7 +120,8 @@ def check_write(
 
 
 def convert(sources: dict[str, Path], target: object, endpoint: str) -> dict[str, Any]:
-    flags = ("--to", "parquet", "--null", "NA")
+    # Small chunks make enough requests for every kind of fault to have its chance.
+    flags = ("--to", "parquet", "--null", "NA", "--chunk-size", "256KiB")
     return bucketline("run", *sources.values(), target, *flags, endpoint=endpoint)
 
 
