@@ -10,6 +10,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,14 +32,18 @@ def execute(*command: object) -> tuple[str, float, int]:
     """Runs a process to its end. Gives its stdout, its seconds and its peak resident bytes."""
     arguments = [str(part) for part in command]
     start = time.perf_counter()
-    with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True) as child:
+    with (
+        tempfile.TemporaryFile("w+") as log,
+        subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=log, text=True) as child,
+    ):
         assert child.stdout is not None
         output = child.stdout.read()
         _, status, usage = os.wait4(child.pid, 0)
+        seconds = time.perf_counter() - start
         child.returncode = os.waitstatus_to_exitcode(status)
-    seconds = time.perf_counter() - start
-    if child.returncode != 0:
-        sys.exit(f"exit code {child.returncode} from {' '.join(arguments)}")
+        if child.returncode != 0:
+            log.seek(0)
+            sys.exit(f"{log.read()}exit code {child.returncode} from {' '.join(arguments)}")
     return output, seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
