@@ -1,0 +1,105 @@
+//! Many tasks at once.
+
+use std::{borrow::Borrow, collections::HashSet, num::NonZeroUsize, task::Poll};
+
+use bucketline_core::Result;
+use futures::{
+    Stream, StreamExt,
+    stream::{self, FuturesUnordered},
+};
+
+use super::{Executor, Outcome};
+use crate::Task;
+
+/// How many tasks run at once unless told otherwise.
+pub const DEFAULT_CONCURRENCY: NonZeroUsize = NonZeroUsize::new(64).unwrap();
+
+impl Executor {
+    /// Performs tasks as they arrive, and gives each back with its result as it ends. Tasks that
+    /// share a source or a target run in their order. Fewer run at once while requests are being
+    /// retried. To stop early, end `tasks`: those under way are still finished and reported.
+    pub fn perform_all<T: Borrow<Task>>(
+        &self,
+        tasks: impl Stream<Item = T>,
+        concurrency: NonZeroUsize,
+    ) -> impl Stream<Item = (T, Result<Outcome>)> + Unpin {
+        let mut tasks = Box::pin(tasks.fuse());
+        let mut pace = Pace::new(concurrency.get(), self.connector.retries());
+        let mut running = FuturesUnordered::new();
+        let (mut busy, mut waiting) = (HashSet::<String>::new(), None::<T>);
+        stream::poll_fn(move |context| {
+            while running.len() < pace.limit {
+                if waiting.is_none()
+                    && let Poll::Ready(next) = tasks.poll_next_unpin(context)
+                {
+                    waiting = next;
+                }
+                let is_free = |item: &mut T| !uris::<T>(item).any(|uri| busy.contains(uri));
+                let Some(item) = waiting.take_if(is_free) else { break };
+                busy.extend(uris(&item).map(String::from));
+                running.push(async move {
+                    let result = self.perform(item.borrow()).await;
+                    (item, result)
+                });
+            }
+            match running.poll_next_unpin(context) {
+                Poll::Ready(Some((item, result))) => {
+                    uris(&item).for_each(|uri| _ = busy.remove(uri));
+                    pace.observe(self.connector.retries());
+                    Poll::Ready(Some((item, result)))
+                }
+                Poll::Ready(None) if tasks.is_done() => Poll::Ready(None),
+                _ => Poll::Pending,
+            }
+        })
+    }
+}
+
+fn uris<T: Borrow<Task>>(item: &T) -> impl Iterator<Item = &str> {
+    let task: &Task = item.borrow();
+    task.source().into_iter().chain(task.target())
+}
+
+/// After each round of tasks, halves the limit if requests were retried, and else raises it.
+struct Pace {
+    limit: usize,
+    most: usize,
+    retries: u64,
+    /// The tasks that have yet to end in this round.
+    left: usize,
+}
+
+impl Pace {
+    fn new(most: usize, retries: u64) -> Self {
+        Self { limit: most, most, retries, left: 1 }
+    }
+
+    /// A task has ended, and `retries` requests have been retried so far.
+    fn observe(&mut self, retries: u64) {
+        self.left -= 1;
+        if self.left > 0 {
+            return;
+        }
+        // The tasks under way were started at the old limit, so they make up the next round.
+        self.left = self.limit;
+        self.limit = match retries > self.retries {
+            true => self.limit.div_ceil(2),
+            false => self.limit.saturating_add(self.limit.div_ceil(8)).min(self.most),
+        };
+        self.retries = retries;
+    }
+}
+
+#[cfg(test)]
+#[test]
+fn the_pace_halves_once_a_round_and_recovers() {
+    let mut pace = Pace::new(64, 0);
+    let mut limit_after = |tasks: u64, retries: &dyn Fn(u64) -> u64| {
+        (1..=tasks).for_each(|task| pace.observe(retries(task)));
+        pace.limit
+    };
+    assert_eq!(limit_after(64, &|task| task), 32);
+    assert_eq!(limit_after(1, &|_| 65), 16);
+    assert_eq!(limit_after(200, &|task| 65 + task), 1);
+    assert_eq!(limit_after(700, &|_| 265), 64);
+}
