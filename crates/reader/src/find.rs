@@ -83,21 +83,15 @@ impl Finder {
     }
 
     /// Keeps a job from reading what it writes to `destination`, should that overlap the source.
+    /// If the source turns out to be the very folder that is written to, a scan refuses it.
     pub fn beside(mut self, destination: &Place) -> Result<Self> {
         if destination.store.bucket() != self.place.store.bucket() {
             return Ok(self);
         }
         let (source, mut output) = (self.place.folder(), destination.folder());
-        if source.starts_with(&output) {
-            output = format!("{output}{}/", self.resource_for("name", false)?);
-        }
         let by_name = self.resource.as_ref().is_some_and(|name| name.uses(Variable::Source));
-        if output == source || (by_name && destination.folder() == source) {
-            return Err(Error::config(format!(
-                "the output would land in its own source, {}, and be read again: choose another \
-                 destination or --resource",
-                self.place.uri()
-            )));
+        if source.starts_with(&output) && !(by_name && output == source) {
+            output = format!("{output}{}/", self.resource_for("name", false)?);
         }
         self.outputs.extend(output.starts_with(&source).then_some(output));
         Ok(self)
@@ -131,6 +125,13 @@ impl Finder {
             Err(error) if error.kind() == ErrorKind::Denied => Some(error),
             Err(error) => return Err(error),
         };
+        if self.outputs.contains(&self.place.folder()) {
+            return Err(Error::config(format!(
+                "the output would land in its own source, {}, and be read again: choose another \
+                 destination or --resource",
+                self.place.uri()
+            )));
+        }
         let selection = self.filter.selection();
         let depth = if selection.no_recurse { Depth::Shallow } else { Depth::Recursive };
         let mut scan = self.begin(store.list(&self.place.folder(), depth), seen);
@@ -139,7 +140,7 @@ impl Finder {
         // Manifests come first, so that a write is seen whole or not at all. With a memory of
         // what was seen, the rest of a write is picked up later, and an idle scan needs none.
         if scan.seen.is_none() || selection.run != Default::default() {
-            scan.roots.load().await?;
+            scan.roots.expect_listed().await?;
         }
         Ok(scan)
     }

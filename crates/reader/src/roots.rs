@@ -26,7 +26,7 @@ pub(crate) struct Roots {
     /// The folder of the last object for which a root was looked for.
     probed: String,
     listed: HashSet<String>,
-    /// The objects of a chosen run that have not been met yet.
+    /// The listed objects in the source that have not been met yet.
     expected: BTreeSet<String>,
 }
 
@@ -44,21 +44,24 @@ impl Roots {
     }
 
     /// Reads the manifests of the source's own root, unless that is done.
-    pub async fn load(&mut self) -> Result<()> {
+    async fn load(&mut self) -> Result<()> {
         if self.folders.is_some() {
             return Ok(());
         }
         self.folders = Some(Vec::new());
         let found = self.load_nearest(self.source.folder()).await?;
-        if self.runs != Runs::All {
-            if found == 0 {
-                let uri = self.source.uri();
-                return Err(Error::not_found(format!("{uri}: --run names no committed run here")));
-            }
-            let folder = self.source.folder();
-            self.expected =
-                self.listed.iter().filter(|n| n.starts_with(&folder)).cloned().collect();
+        if self.runs != Runs::All && found == 0 {
+            let uri = self.source.uri();
+            return Err(Error::not_found(format!("{uri}: --run names no committed run here")));
         }
+        Ok(())
+    }
+
+    /// Reads the manifests ahead of a listing, which should then show all that they list.
+    pub async fn expect_listed(&mut self) -> Result<()> {
+        self.load().await?;
+        let folder = self.source.folder();
+        self.expected = self.listed.iter().filter(|n| n.starts_with(&folder)).cloned().collect();
         Ok(())
     }
 
@@ -82,12 +85,16 @@ impl Roots {
         self.expected.remove(name);
     }
 
-    /// Fails if a whole listing has not shown all objects of the chosen run.
+    /// Fails if a whole listing has not shown all objects of the chosen run. With no run chosen it
+    /// only warns, as old objects may have been deleted on purpose.
     pub fn check_whole(&self) -> Result<()> {
-        self.expected.first().map_or(Ok(()), |name| {
-            let uri = self.source.store.uri(name);
-            Err(Error::not_found(format!("{uri} is part of the chosen run, but is gone")))
-        })
+        let Some(name) = self.expected.first() else { return Ok(()) };
+        let uri = self.source.store.uri(name);
+        if self.runs != Runs::All {
+            return Err(Error::not_found(format!("{uri} is part of the chosen run, but is gone")));
+        }
+        tracing::warn!("{uri} was committed, but is gone: `verify` lists all such objects");
+        Ok(())
     }
 
     pub async fn standing(&mut self, name: &str) -> Result<Standing> {
