@@ -1,4 +1,4 @@
-use anyhow::ensure;
+use anyhow::bail;
 use bucketline::{
     Location,
     store::{Ability, Trial, try_abilities},
@@ -38,12 +38,8 @@ impl Use {
         }
     }
 
-    fn lacks(self, trials: &[Trial]) -> Vec<&'static str> {
-        let refused = trials.iter().filter(|trial| trial.refusal.is_some());
-        refused
-            .filter(|t| self.needs().contains(&t.ability))
-            .map(|t| t.ability.permission())
-            .collect()
+    fn lacks(self, trial: &Trial) -> bool {
+        trial.refusal.is_some() && self.needs().contains(&trial.ability)
     }
 }
 
@@ -77,20 +73,14 @@ impl Check {
                 out::line(format_args!("{}: {verdict}", ability.permission()))?;
             }
         }
-        let lacks = |uses: &[Use]| uses.iter().flat_map(|u| u.lacks(&trials)).collect::<Vec<_>>();
-        let is_useless = [Use::Read, Use::Write].iter().all(|u| !u.lacks(&trials).is_empty());
-        let missing = if self.uses.is_empty() && is_useless {
-            lacks(&[Use::Read, Use::Write])
-        } else {
-            lacks(&self.uses)
-        };
-        let cause = trials.iter().find_map(|trial| trial.refusal.as_ref()).map(ToString::to_string);
-        ensure!(
-            missing.is_empty(),
-            "{identity} lacks {}: {}",
-            missing.join(", "),
-            cause.unwrap_or_default()
-        );
+        let either = [Use::Read, Use::Write];
+        let is_useless = either.iter().all(|u| trials.iter().any(|trial| u.lacks(trial)));
+        let uses = if self.uses.is_empty() && is_useless { &either[..] } else { &self.uses };
+        let lacking = trials.iter().filter(|trial| uses.iter().any(|u| u.lacks(trial)));
+        if let Some(cause) = lacking.clone().find_map(|trial| trial.refusal.as_ref()) {
+            let permissions: Vec<_> = lacking.map(|trial| trial.ability.permission()).collect();
+            bail!("{identity} lacks {}: {cause}", permissions.join(", "));
+        }
         Ok(Done::Clean)
     }
 }
