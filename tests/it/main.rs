@@ -1,3 +1,4 @@
 //! Black-box tests of the binary and the facade. `cargo xtask test` builds the binary first.
 
+mod bounded;
 mod harness;
