@@ -39,6 +39,8 @@ pub use bucketline_core::*;
 pub use bucketline_decode as decode;
 #[cfg(feature = "sink")]
 pub use bucketline_encode as encode;
+#[cfg(feature = "executor")]
+pub use bucketline_executor as executor;
 pub use bucketline_layout as layout;
 pub use bucketline_manifest as manifest;
 #[cfg(feature = "pipeline")]

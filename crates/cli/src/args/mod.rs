@@ -48,6 +48,8 @@ pub enum Command {
     /// Look into a job's state, or change it
     #[command(subcommand)]
     State(commands::state::State),
+    #[command(flatten)]
+    Objects(Box<commands::objects::Objects>),
 }
 
 #[derive(Args, Clone, Copy)]

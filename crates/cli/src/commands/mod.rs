@@ -4,6 +4,7 @@ pub mod cat;
 pub mod check;
 pub mod gc;
 mod input;
+pub mod objects;
 pub mod run;
 pub mod runs;
 pub mod schema;
@@ -36,6 +37,7 @@ pub async fn dispatch(Cli { command, common, connection }: Cli) -> anyhow::Resul
         Command::Gc(command) => command.execute(context).await,
         Command::Check(command) => command.execute(context).await,
         Command::State(command) => command.execute(context).await,
+        Command::Objects(command) => command.execute(context).await,
     }
 }
 

@@ -118,6 +118,24 @@ impl Action {
         matches!(self.kind, Kind::Delete)
     }
 
+    /// Whether this is `mv`, `rm` or `set-class`, after which the source's generation is not live.
+    pub fn ends_generation(&self) -> bool {
+        self.removes_source() || matches!(self.kind, Kind::SetClass(_))
+    }
+
+    /// Whether this is `put`, `cp` or `mv`.
+    pub fn has_target(&self) -> bool {
+        self.target().is_some()
+    }
+
+    /// Whether the folder placeholder `subject` would become one at the target. Local folders
+    /// have none, and `%FN%` of one is empty.
+    pub fn mirrors(&self, subject: &Subject) -> bool {
+        let task = self.plan(Some(subject), &Record::default(), subject.info.created).ok();
+        let target = task.as_ref().and_then(Task::target);
+        target.is_some_and(|uri| uri.ends_with('/') && uri.ends_with(subject.path()))
+    }
+
     /// Whether any template draws on a record or on a source's name.
     pub fn needs_input(&self) -> bool {
         self.templates().any(|text| text.uses(Variable::Record) || text.uses(Variable::Source))
