@@ -2,3 +2,6 @@
 
 mod bounded;
 mod harness;
+mod objects;
+mod objects_records;
+mod objects_safety;
