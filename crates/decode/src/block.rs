@@ -1,9 +1,9 @@
 use std::{fmt, sync::Arc};
 
 use bucketline_core::{Error, Position, Result};
-use bucketline_schema::{Chunk, Columns, Shape};
+use bucketline_schema::{Chunk, Columns, Overrides, Shape};
 
-use crate::Limits;
+use crate::{Limits, Options};
 
 /// Whole records of one object, independent of all other blocks. It may hold none.
 ///
@@ -20,17 +20,57 @@ pub struct Block {
 #[must_use]
 pub enum Decoded {
     /// Its records.
-    Chunk(Chunk),
+    Chunk(Output),
     /// Nothing, because observing the block would change the columns.
     Misfit,
 }
 
+/// The records of one block.
+#[derive(Clone, Debug)]
+pub struct Output {
+    /// Those that were read.
+    pub chunk: Chunk,
+    /// Those that were skipped, in order. There are none without [`Options::rejects`].
+    pub rejects: Vec<Reject>,
+    /// How many rows had a value moved to `_rescued`.
+    pub rescued: u64,
+}
+
+/// A record that cannot be parsed, or that breaks a requested type or a limit.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Reject {
+    /// Its first line, from 1. In formats that are not text, its row.
+    pub line: u64,
+    /// The bytes of text before it, once decompressed and in UTF-8. Zero in other formats.
+    pub offset: u64,
+    /// Its text, up to [`Self::MAX_RAW`] bytes. In other formats, its values as JSON.
+    pub raw: Vec<u8>,
+    /// What is wrong with it.
+    pub reason: String,
+    /// How many records of its chunk come before it.
+    pub rows_before: usize,
+}
+
+impl Reject {
+    /// The most bytes that are kept of one record.
+    pub const MAX_RAW: usize = 1 << 20;
+
+    pub(crate) fn new(line: u64, offset: u64, raw: &[u8]) -> Self {
+        let raw = raw[..raw.len().min(Self::MAX_RAW)].to_vec();
+        Self { line, offset, raw, reason: String::new(), rows_before: 0 }
+    }
+}
+
 /// What all blocks of one object share.
+#[derive(Clone)]
 pub(crate) struct Origin {
     pub uri: String,
     /// Cells for each record that has no column of that name.
     pub constants: Vec<(String, Option<String>)>,
     pub limits: Limits,
+    pub rejects: bool,
+    /// While observing with `rejects`: the types that a record must not break.
+    pub asked: Overrides,
 }
 
 /// The blocks of one object, in order.
@@ -46,7 +86,7 @@ pub(crate) trait Records: Send + Sync {
         false
     }
 
-    fn pass_through(&self, _: &Origin) -> Result<Chunk> {
+    fn pass_through(&self, _: &Origin) -> Result<Output> {
         Err(Error::config("only JSON can be passed through"))
     }
 }
@@ -77,8 +117,14 @@ impl Block {
     }
 
     /// Checks the records and notes what values they hold.
-    pub fn observe(&self) -> Result<Shape> {
-        self.named(self.records.observe(&self.origin))
+    ///
+    /// With [`Options::rejects`], a record that breaks one of the `asked` types leaves no trace.
+    pub fn observe(&self, asked: &Overrides) -> Result<Shape> {
+        self.named(if self.origin.rejects && !asked.is_empty() {
+            self.records.observe(&Origin { asked: asked.clone(), ..Origin::clone(&self.origin) })
+        } else {
+            self.records.observe(&self.origin)
+        })
     }
 
     /// Decodes the records to a batch. They always fit columns resolved from a shape that has them.
@@ -87,7 +133,7 @@ impl Block {
     }
 
     /// Checks JSON records and gives them back one to a line, with their digits and keys untouched.
-    pub fn pass_through(&self) -> Result<Chunk> {
+    pub fn pass_through(&self) -> Result<Output> {
         self.named(self.records.pass_through(&self.origin))
     }
 
@@ -103,6 +149,15 @@ impl fmt::Debug for Block {
 }
 
 impl Origin {
+    pub fn new(
+        uri: &str,
+        constants: Vec<(String, Option<String>)>,
+        options: &Options,
+    ) -> Arc<Self> {
+        let (limits, rejects, asked) = (options.limits, options.rejects, Overrides::default());
+        Arc::new(Self { uri: uri.into(), constants, limits, rejects, asked })
+    }
+
     /// The error for content of this object that cannot be read.
     pub fn invalid(&self, cause: impl fmt::Display) -> Error {
         Error::data(format!("{}: {cause}", self.uri))

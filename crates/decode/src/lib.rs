@@ -1,11 +1,12 @@
-//! Bytes to record chunks: CSV, JSON and Parquet, plain or compressed. No network, no runtime.
+//! Bytes to record chunks, from nine formats, plain or compressed. No network, no runtime.
 //!
 //! A [`Splitter`] is the serial stage: it reads an [`Input`], decompresses it and cuts it into
 //! [`Block`]s of whole records. Blocks are independent, so any thread may observe one to learn its
 //! types, decode it to Arrow, or pass its JSON through. A block with a value that would change the
 //! types is a [`Decoded::Misfit`]: observe it too, and decode again.
 //!
-//! Each format is a cargo feature, on by default: `csv`, `json` and `parquet`.
+//! Each format is a cargo feature, on by default: `csv`, `json`, `parquet`, `avro`, `xml`,
+//! `apache` (access logs), `kv` (name-value pairs), `text` and `binary`.
 //!
 //! ```
 //! use std::sync::Arc;
@@ -18,30 +19,60 @@
 //! let mut blocks = Splitter::open("in.csv", input, &Options::default(), vec![], Position::default())?;
 //! let block = blocks.next().expect("there is a record")?;
 //!
-//! let columns = block.observe()?.resolve(&Overrides::default())?;
+//! let columns = block.observe(&Overrides::default())?.resolve(&Overrides::default())?;
 //! assert_eq!(columns.to_text(), "acct: string\nqty: int64\n");
-//! assert!(matches!(block.decode(&columns)?, Decoded::Chunk(chunk) if chunk.rows() == 1));
+//! assert!(matches!(block.decode(&columns)?, Decoded::Chunk(output) if output.chunk.rows() == 1));
 //! # Ok::<(), bucketline_core::Error>(())
 //! ```
 
 // The formats share their machinery, and each uses only a part of it.
-#![cfg_attr(not(all(feature = "csv", feature = "json", feature = "parquet")), allow(unused))]
+#![cfg_attr(not(all(feature = "csv", feature = "json", feature = "parquet", feature = "avro", feature = "xml", feature = "apache", feature = "kv", feature = "text", feature = "binary")), allow(unused))]
 
+#[cfg(feature = "apache")]
+mod apache;
+#[cfg(feature = "avro")]
+mod avro;
+#[cfg(any(feature = "avro", feature = "binary"))]
+mod batches;
+#[cfg(feature = "binary")]
+mod binary;
 mod block;
 mod codec;
 #[cfg(feature = "csv")]
 mod csv;
+mod detect;
+#[cfg(feature = "text")]
+mod free_text;
 mod input;
 #[cfg(feature = "json")]
 mod json;
+#[cfg(feature = "kv")]
+mod kv;
+#[cfg(any(feature = "apache", feature = "kv", feature = "text"))]
+mod lines;
 mod options;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod splitter;
+#[cfg(any(feature = "avro", feature = "binary", feature = "parquet"))]
+mod stored;
 mod table;
 mod text;
+#[cfg(feature = "xml")]
+mod xml;
 
-pub use block::{Block, Decoded};
+#[cfg(feature = "apache")]
+pub use apache::LogFormat;
+#[cfg(feature = "binary")]
+pub use binary::{BinaryLayout, BinaryOptions, ByteOrder};
+#[cfg(feature = "text")]
+pub use free_text::{Pattern, TextOptions};
+#[cfg(feature = "kv")]
+pub use kv::KvOptions;
+#[cfg(feature = "xml")]
+pub use xml::{XmlColumn, XmlOptions};
+pub use block::{Block, Decoded, Output, Reject};
 pub use input::Input;
-pub use options::{CsvOptions, Format, Limits, Options};
+pub use options::{Format, Limits, Options};
 pub use splitter::Splitter;
+pub use text::{CsvOptions, Encoding, JsonOptions};

@@ -2,6 +2,8 @@ use std::str::FromStr;
 
 use bucketline_core::{Error, Result, parse_choice};
 
+use crate::{CsvOptions, Encoding, JsonOptions};
+
 /// How to read an object. The default finds format, compression and delimiter by itself.
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -9,6 +11,27 @@ pub struct Options {
     pub format: Option<Format>,
     /// Options for delimited text.
     pub csv: CsvOptions,
+    /// Options for JSON.
+    pub json: JsonOptions,
+    /// Options for XML.
+    #[cfg(feature = "xml")]
+    pub xml: crate::XmlOptions,
+    /// How an access log's lines are written: as common or combined by default.
+    #[cfg(feature = "apache")]
+    pub log_format: Option<crate::LogFormat>,
+    /// Options for name-value pairs.
+    #[cfg(feature = "kv")]
+    pub kv: crate::KvOptions,
+    /// Options for free-form text.
+    #[cfg(feature = "text")]
+    pub text: crate::TextOptions,
+    /// Options for binary records.
+    #[cfg(feature = "binary")]
+    pub binary: crate::BinaryOptions,
+    /// The encoding of text that has no byte order mark: UTF-8 by default.
+    pub encoding: Option<Encoding>,
+    /// Skips bad records and reports them as [`Reject`](crate::Reject)s, rather than failing.
+    pub rejects: bool,
     /// The sizes past which input is refused.
     pub limits: Limits,
     /// The bytes of text that a block aims for: 1 MiB by default. Parquet's buffers scale with it.
@@ -17,8 +40,19 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        let (csv, limits) = Default::default();
-        Self { format: None, csv, limits, block_size: 1 << 20 }
+        let (csv, json, limits) = Default::default();
+        Self { format: None, csv, json,
+#[cfg(feature = "xml")]
+xml: Default::default(),
+#[cfg(feature = "apache")]
+log_format: None,
+#[cfg(feature = "kv")]
+kv: Default::default(),
+#[cfg(feature = "text")]
+text: Default::default(),
+#[cfg(feature = "binary")]
+binary: Default::default(),
+ encoding: None, rejects: false, limits, block_size: 1 << 20 }
     }
 }
 
@@ -32,6 +66,18 @@ pub enum Format {
     Json,
     /// Parquet.
     Parquet,
+    /// An Avro container file.
+    Avro,
+    /// XML, an element to a record.
+    Xml,
+    /// A web server's access log.
+    Apache,
+    /// Lines of name-value pairs.
+    Kv,
+    /// Free-form text.
+    Text,
+    /// Binary records, or a whole object as one.
+    Binary,
 }
 
 impl FromStr for Format {
@@ -45,21 +91,15 @@ impl FromStr for Format {
             ("ndjson", Self::Json),
             ("jsonl", Self::Json),
             ("parquet", Self::Parquet),
+            ("avro", Self::Avro),
+            ("xml", Self::Xml),
+            ("apache", Self::Apache),
+            ("kv", Self::Kv),
+            ("text", Self::Text),
+            ("binary", Self::Binary),
         ];
         parse_choice("input format", text, &choices)
     }
-}
-
-/// Options for delimited text.
-#[derive(Clone, Debug, Default)]
-pub struct CsvOptions {
-    /// The byte between fields. By default the first lines decide among `,`, `;`, tab and `|`.
-    pub delimiter: Option<u8>,
-    /// Takes the first line as data, and names the columns `column_1`, `column_2` and so on.
-    pub no_header: bool,
-    /// Words that mean null when they are not quoted. An empty field always does, and `""` does
-    /// if the empty word is among them.
-    pub nulls: Vec<String>,
 }
 
 /// The sizes past which input is refused.

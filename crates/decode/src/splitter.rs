@@ -5,11 +5,8 @@ use bucketline_core::{Error, Position, Result};
 use crate::{
     Block, Format, Input, Options,
     block::{Blocks, Origin},
-    codec::{self, EXTENSIONS},
-    text::Stream,
+    codec, detect,
 };
-
-const PARQUET_MAGIC: &[u8] = b"PAR1\x15";
 
 /// Cuts one object into [`Block`]s. It ends after its first error.
 ///
@@ -30,9 +27,9 @@ impl Splitter {
         constants: Vec<(String, Option<String>)>,
         from: Position,
     ) -> Result<Self> {
-        let origin = Arc::new(Origin { uri: uri.into(), constants, limits: options.limits });
-        let extension = extension(uri);
-        let named = extension.parse().ok();
+        let origin = Origin::new(uri, constants, options);
+        let extension = detect::extension(uri);
+        let named = detect::named(&extension);
         #[cfg(feature = "parquet")]
         if options.format.or(named) == Some(Format::Parquet)
             && let Some(blocks) = crate::parquet::open_large(&origin, &input, options, from)?
@@ -40,10 +37,15 @@ impl Splitter {
             return Ok(Self(Some(blocks)));
         }
         let (mut stream, compressed) = codec::open(&origin, &*input, options.block_size)?;
-        if stream.head(|head| !head.is_empty())?.is_empty() {
+        // Only in binary can an object of no bytes be a record.
+        if options.format != Some(Format::Binary) && stream.head(|head| !head.is_empty())?.is_empty() {
             return Ok(Self(None));
         }
-        let blocks: Blocks = match options.format.map_or_else(|| detect(&mut stream, named), Ok)? {
+        let format = match detect::beyond_doubt(&mut stream, named, options)? {
+            Some(format) => format,
+            None => detect::by_text(&mut stream, &extension, options)?,
+        };
+        let blocks: Blocks = match format {
             #[cfg(feature = "csv")]
             Format::Csv => crate::csv::open(stream, &options.csv, extension == "tsv", from)?,
             #[cfg(feature = "json")]
@@ -52,6 +54,18 @@ impl Splitter {
             Format::Parquet => {
                 crate::parquet::open(stream, (!compressed).then_some(input), options, from)?
             }
+            #[cfg(feature = "avro")]
+            Format::Avro => crate::avro::open(stream, options.block_size, from)?,
+            #[cfg(feature = "binary")]
+            Format::Binary => crate::binary::open(stream, &options.binary, from),
+            #[cfg(feature = "xml")]
+            Format::Xml => crate::xml::open(stream, &options.xml, from)?,
+            #[cfg(feature = "apache")]
+            Format::Apache => crate::lines::open(stream, options.log_format.clone().unwrap_or_default(), from)?,
+            #[cfg(feature = "kv")]
+            Format::Kv => crate::lines::open(stream, crate::kv::Pairs::new(options)?, from)?,
+            #[cfg(feature = "text")]
+            Format::Text => crate::lines::open(stream, crate::free_text::FreeText::new(options)?, from)?,
             #[allow(unreachable_patterns, reason = "reached when a format's feature is off")]
             format => {
                 return Err(Error::config(format!("{uri}: this build cannot read {format:?}")));
@@ -71,30 +85,4 @@ impl Iterator for Splitter {
         }
         next
     }
-}
-
-/// The last extension that is not that of a codec, in lower case.
-fn extension(uri: &str) -> String {
-    let name = uri.rsplit('/').next().unwrap_or(uri).to_ascii_lowercase();
-    let extensions = name.split_once('.').map_or("", |(_, extensions)| extensions);
-    extensions.rsplit('.').find(|it| !EXTENSIONS.contains(it)).unwrap_or_default().to_owned()
-}
-
-/// Goes by the first bytes, and by the name only where they leave a doubt.
-fn detect(stream: &mut Stream, named: Option<Format>) -> Result<Format> {
-    if stream.starts_with(PARQUET_MAGIC)? {
-        return Ok(Format::Parquet);
-    }
-    stream.skip_bom()?;
-    let marks = |head: &[u8]| {
-        let mut marks = head.iter().copied().filter(|byte| !byte.is_ascii_whitespace());
-        (marks.next(), marks.next())
-    };
-    let head = stream.head(|head| !matches!(marks(head), (None, _) | (Some(b'{' | b'['), None)))?;
-    Ok(match (marks(head), named) {
-        ((Some(b'{'), Some(b'"')) | (Some(b'['), Some(b'{')), _) => Format::Json,
-        (_, Some(named)) => named,
-        ((Some(b'{' | b'['), _), None) => Format::Json,
-        _ => Format::Csv,
-    })
 }

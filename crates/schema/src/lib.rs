@@ -3,7 +3,8 @@
 //! A decoder notes each column's values in a [`Seen`], and a block's columns in a [`Shape`].
 //! Shapes merge, and resolve with the user's [`Overrides`] to [`Columns`]: for each column, the
 //! [`Kind`] in which all its values keep their meaning. [`Number`] and [`Moment`] say which text
-//! is a number or a time. Decoded records travel as [`Chunk`]s.
+//! is a number or a time. Decoded records travel as [`Chunk`]s. Once columns are published their
+//! types stay, and [`OnDrift`] says what becomes of values that do not fit.
 //!
 //! ```
 //! use bucketline_schema::{Overrides, Seen, Shape};
@@ -20,6 +21,7 @@
 
 mod chunk;
 mod columns;
+mod drift;
 mod kind;
 mod moment;
 mod number;
@@ -30,12 +32,13 @@ mod shape;
 mod spelling;
 
 pub use chunk::{Chunk, JSON_TEXT_KEY, JsonLines};
-pub use columns::{Column, Columns};
+pub use columns::{Column, Columns, Rule};
+pub use drift::{OnDrift, RESCUED};
 pub use kind::{Kind, UTC};
 pub use moment::Moment;
 pub use number::{MAX_DECIMAL_DIGITS, Number};
 pub use overrides::Overrides;
 pub use scalars::{Class, parse_bool};
-pub use seen::{MAX_OBJECT_KEYS, Seen};
+pub use seen::{MAX_OBJECT_KEYS, Seen, XML_TEXT_KEY};
 pub use shape::Shape;
 pub use spelling::type_name;

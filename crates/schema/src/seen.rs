@@ -1,6 +1,9 @@
+mod xml;
+
 use arrow_array::{Array, cast::AsArray};
 use arrow_schema::{DataType, TimeUnit};
 use indexmap::IndexMap;
+pub use xml::XML_TEXT_KEY;
 
 use crate::{Class, Kind, Number, scalars::Scalars};
 
@@ -16,6 +19,7 @@ pub struct Seen {
     stored: Vec<Kind>,
     /// Whether a file with a schema gave it any type, which then never gives way to text.
     typed: bool,
+    is_xml: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -114,7 +118,8 @@ impl Seen {
     }
 
     /// Adds the values that came after these.
-    pub fn merge(&mut self, other: Self) {
+    pub fn merge(&mut self, mut other: Self) {
+        self.align(&mut other);
         self.scalars.merge(other.scalars);
         self.typed |= other.typed;
         for kind in other.stored {

@@ -2,7 +2,8 @@ use bucketline_core::{Error, Result};
 use indexmap::IndexMap;
 
 use crate::{
-    Column, Columns, Overrides, Seen,
+    Column, Columns, Kind, OnDrift, Overrides, RESCUED, Rule, Seen,
+    drift::add_rescued,
     seen::{Clash, merge_fields},
 };
 
@@ -53,19 +54,53 @@ impl Shape {
 
     /// Picks each column's type. Fails if stored types clash and no override settles it.
     pub fn resolve(&self, overrides: &Overrides) -> Result<Columns> {
-        let mut kinds = IndexMap::new();
-        for name in overrides.declared().chain(self.columns.keys()) {
-            let asked = overrides.kind(name);
-            let kind = asked.cloned().map_or_else(|| self.columns[name].resolve(), Ok);
-            let kind = kind.map_err(|Clash(types)| {
-                Error::data(format!(
-                    "column {name:?} holds {types}, which have no lossless common type: \
-                     choose one with --type, such as --type {:?}",
-                    format!("{name}=string")
-                ))
-            })?;
-            kinds.insert(name, Column { name: name.clone(), kind, asked: asked.is_some() });
+        let on_new = overrides.on_undeclared();
+        let rescues = on_new == OnDrift::Rescue;
+        let mut columns = self.extend(Vec::new(), overrides, on_new, rescues)?;
+        if rescues {
+            add_rescued(&mut columns, overrides)?;
         }
-        Ok(Columns::new(kinds.into_values().collect(), self.clone(), overrides.clone()))
+        Ok(Columns::new(columns, self.clone(), overrides.clone(), on_new))
+    }
+
+    /// Adds to `columns` those that were asked for, and any other that `on_new` lets in.
+    pub(crate) fn extend(
+        &self,
+        columns: Vec<Column>,
+        overrides: &Overrides,
+        on_new: OnDrift,
+        rescues: bool,
+    ) -> Result<Vec<Column>> {
+        let mut columns: IndexMap<_, _> =
+            columns.into_iter().map(|it| (it.name.clone(), it)).collect();
+        let seen = self.columns.keys().filter(|&name| !(rescues && name == RESCUED));
+        for name in overrides.declared().chain(seen) {
+            let (kind, rule) = match overrides.kind(name) {
+                _ if columns.contains_key(name) => continue,
+                Some(kind) => (kind.clone(), Rule::Asked),
+                None if on_new == OnDrift::Evolve => (self.infer(name)?, Rule::Inferred),
+                None => continue,
+            };
+            columns.insert(name.clone(), Column { name: name.clone(), kind, rule });
+        }
+        Ok(columns.into_values().collect())
+    }
+
+    fn infer(&self, name: &str) -> Result<Kind> {
+        self.columns[name].resolve().map_err(|Clash(types)| {
+            Error::data(format!(
+                "column {name:?} holds {types}, which have no lossless common type: \
+                 choose one with --type, such as --type {:?}",
+                format!("{name}=string")
+            ))
+        })
+    }
+
+    /// Whether the column `name` would still be inferred as `kind` after the values of `more`.
+    pub(crate) fn keeps(&self, name: &str, more: Seen, kind: &Kind) -> bool {
+        let mut seen = self.columns.get(name).cloned().unwrap_or_default();
+        seen.merge(more);
+        seen.cap(MAX_NESTED_FIELDS);
+        seen.resolve().is_ok_and(|found| found.settled() == kind.settled())
     }
 }

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use memchr::{memchr, memrchr};
 
-use super::{CsvRecords, Dialect, Header};
+use super::{CsvRecords, Dialect, Header, rows::UNCLOSED};
 use crate::text::{Framer, Marks, Text};
 
 /// Finds the line ends that are outside quotes.
@@ -19,9 +19,10 @@ impl CsvFramer {
         Self { header, scanned: 0, is_open: false, just_closed: false }
     }
 
-    fn follow_quotes(&mut self, bytes: &[u8]) -> usize {
+    /// Gives the end of each row to `found`.
+    pub fn follow_quotes(&mut self, bytes: &[u8], mut found: impl FnMut(usize)) {
         let Dialect { delimiter, newline } = self.header.dialect;
-        let (mut cut, mut is_open, mut just_closed) = (0, self.is_open, self.just_closed);
+        let (mut is_open, mut just_closed) = (self.is_open, self.just_closed);
         for at in Marks::new(bytes, self.scanned, |byte| (byte == b'"') | (byte == newline)) {
             if bytes[at] == b'"' {
                 let before = bytes[..at].last().copied().unwrap_or(newline);
@@ -29,11 +30,10 @@ impl CsvFramer {
                 let opens = starts_field | (just_closed & (before == b'"'));
                 (is_open, just_closed) = (!is_open & opens, is_open);
             } else if !is_open {
-                cut = at + 1;
+                found(at + 1);
             }
         }
         (self.is_open, self.just_closed) = (is_open, just_closed);
-        cut
     }
 }
 
@@ -43,7 +43,9 @@ impl Framer for CsvFramer {
     fn cut(&mut self, bytes: &[u8]) -> usize {
         let new = bytes.get(self.scanned..).unwrap_or_default();
         let cut = if self.is_open || memchr(b'"', new).is_some() {
-            self.follow_quotes(bytes)
+            let mut cut = 0;
+            self.follow_quotes(bytes, |end| cut = end);
+            cut
         } else {
             memrchr(self.header.dialect.newline, new).map_or(0, |at| self.scanned + at + 1)
         };
@@ -53,5 +55,14 @@ impl Framer for CsvFramer {
 
     fn records(&mut self, text: Text) -> CsvRecords {
         CsvRecords { text, header: self.header.clone() }
+    }
+
+    fn unfinished(&self) -> Option<&'static str> {
+        self.is_open.then_some(UNCLOSED)
+    }
+
+    fn forget(&mut self, length: usize) -> bool {
+        self.scanned -= length;
+        true
     }
 }

@@ -4,13 +4,13 @@ use bucketline_core::Result;
 use bucketline_schema::{Columns, Shape};
 
 use super::{
-    Header,
+    CsvFramer, Header,
     rows::{Field, Form, Rows, rows},
 };
 use crate::{
     Decoded,
     block::{Origin, Records},
-    table::{self, Cells, Column, Parse, Step, Stop, Table},
+    table::{self, Cells, Column, Halves, Parse, Step, Stop, Table},
     text::{Text, check_record_size},
 };
 
@@ -181,6 +181,12 @@ impl Parse for CsvRecords {
             split.map_err(locate)?;
         }
         Ok(())
+    }
+
+    fn halve(&self, _: &Origin) -> Halves<Self> {
+        let mut ends = Vec::new();
+        CsvFramer::new(self.header.clone()).follow_quotes(&self.text.bytes, |end| ends.push(end));
+        self.text.halve(ends, |text| Self { text, header: self.header.clone() })
     }
 }
 

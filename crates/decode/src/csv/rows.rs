@@ -3,6 +3,8 @@ use std::ops::Range;
 use super::Dialect;
 use crate::text::Marks;
 
+pub(super) const UNCLOSED: &str = "a quote opens a field and never closes";
+
 /// Where one field's text is, without its outer quotes.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Field {
@@ -125,7 +127,7 @@ impl<F: Fn(u8) -> bool> Rows<'_, F> {
                     }
                     (field.form, self.has_escapes) = (Form::Escaped, true);
                 }
-                (_, None) => return Err("a quote opens a field and never closes"),
+                (_, None) => return Err(UNCLOSED),
                 _ => {}
             }
         }

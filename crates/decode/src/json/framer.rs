@@ -26,6 +26,8 @@ pub(super) fn wraps_records(head: &[u8]) -> Option<bool> {
 #[derive(Default)]
 pub(crate) struct JsonFramer {
     wrapped: bool,
+    /// Whether bad records are rejected, so that a cut must not fall inside one.
+    rejects: bool,
     /// Where scanning goes on. After a backslash it may be one past the end.
     scanned: usize,
     depth: usize,
@@ -35,11 +37,25 @@ pub(crate) struct JsonFramer {
     cut_in_array: bool,
     /// Whether the cut before that was.
     block_in_array: bool,
+    /// Whether the last call found a boundary.
+    has_cut: bool,
 }
 
 impl JsonFramer {
-    pub fn new(wrapped: bool) -> Self {
-        Self { wrapped, ..Self::default() }
+    pub fn new(wrapped: bool, rejects: bool) -> Self {
+        Self { wrapped, rejects, ..Self::default() }
+    }
+
+    /// The end of the record at the start of `bytes`, by brackets and strings alone.
+    ///
+    /// Outside an array, a line that starts with a bracket is taken to start the next record.
+    pub fn first_end(bytes: &[u8], wrapped: bool, in_array: bool) -> usize {
+        let mut framer = Self { in_array, depth: in_array.into(), ..Self::new(wrapped, true) };
+        let ends = |&at: &usize| {
+            let starts_anew = bytes[at] == b'\n' && matches!(bytes.get(at + 1), Some(b'{' | b'['));
+            framer.mark(bytes, at) || (starts_anew && !framer.in_array)
+        };
+        Marks::new(bytes, 0, is_mark).find(ends).map_or(bytes.len(), |at| at + 1)
     }
 
     fn last_boundary(&mut self, bytes: &[u8]) -> usize {
@@ -49,16 +65,8 @@ impl JsonFramer {
         {
             (cut, self.scanned, self.depth, self.in_string) = (line, line, 0, false);
         }
-        let is_mark = |byte: u8| {
-            let is_bracket = (byte | 0x20 == b'{') | (byte | 0x20 == b'}');
-            is_bracket | (byte == b'"') | (byte == b'\\') | (byte == b',') | (byte == b'\n')
-        };
         for at in Marks::new(bytes, self.scanned, is_mark) {
-            if at < self.scanned {
-                continue;
-            } else if bytes[at] == b'\\' {
-                self.scanned = at + 2;
-            } else if self.step(bytes[at]) {
+            if self.mark(bytes, at) {
                 (cut, self.cut_in_array) = (at + 1, self.in_array);
             }
         }
@@ -68,14 +76,20 @@ impl JsonFramer {
 
     /// Takes note of one mark. Says whether a block may end after it.
     #[inline(always)]
-    fn step(&mut self, byte: u8) -> bool {
+    fn mark(&mut self, bytes: &[u8], at: usize) -> bool {
+        let byte = bytes[at];
         match byte {
-            b'"' => self.in_string = !self.in_string,
             // No string holds a line end. Cutting here brings the error to light at once.
-            b'\n' if self.in_string => return true,
+            b'\n' if self.in_string => {
+                self.in_string = false;
+                return self.depth == 0 || !self.rejects;
+            }
+            b'\n' => return self.depth == 0,
+            _ if at < self.scanned => {}
+            b'\\' if self.in_string => self.scanned = at + 2,
+            b'"' => self.in_string = !self.in_string,
             _ if self.in_string => {}
             b',' => return self.in_array && self.depth == 1,
-            b'\n' => return self.depth == 0,
             b'{' | b'[' => {
                 self.in_array |= self.wrapped && self.depth == 0 && byte == b'[';
                 self.depth += 1;
@@ -91,6 +105,12 @@ impl JsonFramer {
     }
 }
 
+#[inline(always)]
+fn is_mark(byte: u8) -> bool {
+    let is_bracket = (byte | 0x20 == b'{') | (byte | 0x20 == b'}');
+    is_bracket | (byte == b'"') | (byte == b'\\') | (byte == b',') | (byte == b'\n')
+}
+
 /// Where the text from `from` on has opened a block's worth of objects, or else its end.
 fn reach(bytes: &[u8], from: usize) -> usize {
     let (mut end, mut objects) = (from.min(bytes.len()), 0);
@@ -102,14 +122,15 @@ fn reach(bytes: &[u8], from: usize) -> usize {
     end
 }
 
-/// The start of the last line past `from` that opens a value just after one was closed.
+/// The start of the last line past `from` that opens a value where none can be awaited.
 ///
-/// Inside a list or an object a comma would come between them, so this is between two records.
+/// Inside a list or an object a comma, colon or `[` would come first, so this starts a record.
 fn last_record_line(bytes: &[u8], from: usize) -> Option<usize> {
+    let from = from.saturating_sub(1);
     let mut ends = memrchr_iter(b'\n', bytes.get(from..)?).map(|at| from + at + 1);
     ends.find(|&at| {
         matches!(bytes[at..], [b'{' | b'[', ..])
-            && matches!(bytes[..at], [.., b'}' | b']', b'\n'] | [.., b'}' | b']', b'\r', b'\n'])
+            && !matches!(bytes[..at].trim_ascii_end(), [] | [.., b',' | b':' | b'['])
     })
 }
 
@@ -121,17 +142,27 @@ impl Framer for JsonFramer {
             let end = reach(bytes, self.scanned);
             let cut = self.last_boundary(&bytes[..end]);
             if cut > 0 || end == bytes.len() {
+                self.has_cut = cut > 0;
                 return cut;
             }
         }
     }
 
     fn records(&mut self, text: Text) -> JsonRecords {
+        if !self.has_cut {
+            // A saved position is a boundary, even one that only the bytes after it reveal.
+            (self.scanned, self.depth, self.in_string) = (0, self.in_array.into(), false);
+        }
         let in_array = std::mem::replace(&mut self.block_in_array, self.cut_in_array);
         JsonRecords { text, wrapped: self.wrapped, in_array }
     }
 
     fn unfinished(&self) -> Option<&'static str> {
         self.in_array.then_some("invalid JSON: the input ends before its array is closed")
+    }
+
+    fn forget(&mut self, length: usize) -> bool {
+        self.scanned -= length;
+        true
     }
 }

@@ -1,16 +1,17 @@
 //! JSON lines, arrays of records, and concatenated or pretty-printed values.
 
+mod divide;
 mod framer;
 mod pass;
 
 use bucketline_core::{Error, Position, Result};
-use bucketline_schema::{Chunk, Columns, Shape};
+use bucketline_schema::{Columns, Shape};
 use framer::JsonFramer;
 
 use crate::{
-    Decoded,
+    Decoded, Output,
     block::{Blocks, Origin, Records},
-    table::{self, Column, Parse, Step, Table},
+    table::{self, Column, Halves, Parse, Step, Table},
     text::{self, Cursor, Stream, Text, check_record_size},
 };
 
@@ -20,7 +21,8 @@ const VALUE: &str = "value";
 pub(crate) fn open(mut stream: Stream, from: Position) -> Result<Blocks> {
     stream.skip_bom()?;
     let head = stream.head(|head| framer::wraps_records(head).is_some())?;
-    let framer = JsonFramer::new(framer::wraps_records(head).unwrap_or(true));
+    let wrapped = framer::wraps_records(head).unwrap_or(true);
+    let framer = JsonFramer::new(wrapped, stream.origin().rejects);
     Ok(text::blocks(stream, framer, from))
 }
 
@@ -91,6 +93,10 @@ impl Parse for JsonRecords {
             table.end_records(1)
         })
     }
+
+    fn halve(&self, origin: &Origin) -> Halves<Self> {
+        divide::halve(self, origin.limits.max_depth)
+    }
 }
 
 impl Records for JsonRecords {
@@ -106,7 +112,7 @@ impl Records for JsonRecords {
         true
     }
 
-    fn pass_through(&self, origin: &Origin) -> Result<Chunk> {
-        pass::pass_through(self, origin).map(Chunk::Json)
+    fn pass_through(&self, origin: &Origin) -> Result<Output> {
+        pass::pass_through(self, origin).map_err(|stop| stop.into_error(origin))
     }
 }

@@ -1,13 +1,13 @@
 //! JSON to JSON lines, without parsing values.
 
-use bucketline_core::{Error, Result};
-use bucketline_schema::JsonLines;
+use bucketline_schema::{Chunk, JsonLines};
 use memchr::memchr2;
 
 use super::{JsonRecords, VALUE};
 use crate::{
+    Output, Reject,
     block::Origin,
-    table::{Step, Stop, cell_to_json},
+    table::{Piece, Step, cell_to_json, sift},
     text::{Cursor, Key, compact, quote},
 };
 
@@ -20,7 +20,29 @@ struct Constant<'a> {
     is_present: bool,
 }
 
-pub(super) fn pass_through(records: &JsonRecords, origin: &Origin) -> Result<JsonLines> {
+pub(super) fn pass_through(records: &JsonRecords, origin: &Origin) -> Step<Output> {
+    let output = |lines, rejects| Output { chunk: Chunk::Json(lines), rejects, rescued: 0 };
+    let pieces = match lines(records, origin) {
+        Err(stop) if origin.rejects => {
+            sift(records, origin, &|part| lines(part, origin).map(drop))?.ok_or(stop)?
+        }
+        whole => return Ok(output(whole?, Vec::new())),
+    };
+    let (mut bytes, mut rows, mut rejects) = (Vec::new(), 0, Vec::new());
+    for piece in pieces {
+        match piece {
+            Piece::Good(run) => {
+                let lines = lines(&run, origin)?;
+                bytes.extend_from_slice(lines.bytes());
+                rows += lines.rows();
+            }
+            Piece::Bad(reject) => rejects.push(Reject { rows_before: rows, ..reject }),
+        }
+    }
+    Ok(output(JsonLines::from_checked(bytes.into(), rows), rejects))
+}
+
+fn lines(records: &JsonRecords, origin: &Origin) -> Step<JsonLines> {
     let source = &records.text.bytes;
     let constants = origin.constants.iter().map(|(name, cell)| {
         let value = cell.as_deref().map_or("null".into(), cell_to_json);
@@ -30,7 +52,7 @@ pub(super) fn pass_through(records: &JsonRecords, origin: &Origin) -> Result<Jso
     let mut keys = Vec::new();
     // The output is `source[..shared]` for as long as that needs no change, and then `copy`.
     let (mut shared, mut copy, mut rows) = (0, Vec::new(), 0);
-    let step = records.for_each(origin, |cursor| {
+    records.for_each(origin, |cursor| {
         let start = cursor.at;
         let record = check(cursor, &mut keys, &mut constants)?;
         let is_one_line = memchr2(b'\n', b'\r', record.as_bytes()).is_none();
@@ -47,10 +69,6 @@ pub(super) fn pass_through(records: &JsonRecords, origin: &Origin) -> Result<Jso
         }
         rows += 1;
         Ok(())
-    });
-    step.map_err(|stop| match stop {
-        Stop::Invalid(error) => *error,
-        Stop::Misfit => Error::data("a record cannot be passed through"),
     })?;
     let bytes = if copy.is_empty() { source.slice(..shared) } else { copy.into() };
     Ok(JsonLines::from_checked(bytes, rows))

@@ -1,10 +1,7 @@
 //! Parquet, which keeps its types. The splitter decodes pages, so a block is a small batch.
 
-mod conform;
 mod footer;
 mod ranges;
-mod records;
-mod render;
 
 use std::{
     fs::File,
@@ -23,11 +20,11 @@ use ::parquet::{
 use bucketline_core::{Error, Position, Result};
 use bytes::Bytes;
 use ranges::{Object, Windows};
-use records::ParquetRecords;
 
 use crate::{
     Block, Input, Options,
     block::{Blocks, Origin},
+    stored::StoredRecords,
     table::unique_names,
     text::Stream,
 };
@@ -139,7 +136,7 @@ impl Batches {
         };
         let (size, rows_before) = (batch.get_array_memory_size(), self.position);
         self.position += batch.num_rows() as u64;
-        let records = ParquetRecords { batch, names: self.names.clone(), rows_before };
+        let records = StoredRecords { batch, names: self.names.clone(), rows_before };
         let end = Position { records: self.position, ..Position::default() };
         Ok(Some(Block::new(&self.object.origin, records, size, end)))
     }

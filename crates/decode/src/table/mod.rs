@@ -5,17 +5,20 @@ mod builder;
 mod fields;
 mod names;
 mod observer;
+mod rescue;
+mod run;
+mod sieve;
 
-use arrow_array::{ArrayRef, RecordBatch, RecordBatchOptions};
 use bucketline_core::{Error, Result};
-use bucketline_schema::{Class, Columns, Kind, Number, Shape, parse_bool};
+use bucketline_schema::{Class, Kind, Number, Rule, parse_bool};
 pub(crate) use builder::Builder;
 pub(crate) use fields::Fields;
 pub(crate) use names::unique_names;
 pub(crate) use observer::Observer;
+pub(crate) use run::{decode, decode_beside, observe};
+pub(crate) use sieve::{Halves, Piece, sift};
 
 use crate::{
-    Decoded,
     block::Origin,
     text::{Cursor, quote},
 };
@@ -37,17 +40,6 @@ impl Stop {
         Error::data(cause).into()
     }
 
-    /// Makes an error of a misfit in a column whose type the user `asked` for.
-    #[cold]
-    pub fn unfit(self, name: &str, asked: Option<&Kind>, value: &str) -> Self {
-        const SHOWN: usize = 80;
-        let (Self::Misfit, Some(kind)) = (&self, asked) else { return self };
-        let shown = &value[..value.floor_char_boundary(SHOWN)];
-        let more = if shown.len() < value.len() { "..." } else { "" };
-        let shown = shown.replace(char::is_control, " ");
-        Self::invalid(format!("column {name:?}: {shown}{more} does not fit the type {kind}"))
-    }
-
     /// Rewrites the error, if it is one.
     pub fn map(self, change: impl FnOnce(Error) -> Error) -> Self {
         match self {
@@ -65,9 +57,6 @@ impl From<Error> for Stop {
 
 /// Takes the values of one column, or of one part of it.
 pub(crate) trait Column: Sized {
-    /// A column for a name not met before, if there can be one.
-    fn create() -> Option<Self>;
-
     /// Takes the JSON value at `cursor`, which is inside `depth` lists and objects.
     fn json(&mut self, cursor: &mut Cursor, depth: usize) -> Step;
 
@@ -76,8 +65,16 @@ pub(crate) trait Column: Sized {
 
     fn nulls(&mut self, count: usize);
 
-    /// The type, if the user chose it.
-    fn asked(&self) -> Option<&Kind>;
+    /// Forgets all but the first `rows` values, even one that was left half read.
+    fn truncate(&mut self, rows: usize);
+
+    /// What decided its type, and the type if it has one.
+    fn rule(&self) -> (Rule, Option<&Kind>);
+
+    /// What it has seen, if it observes. For formats that know more than a cell or JSON can say.
+    fn seen(&mut self) -> Option<&mut bucketline_schema::Seen> {
+        None
+    }
 }
 
 /// One column's values in consecutive rows: text that has no type of its own, or null.
@@ -113,21 +110,28 @@ impl Cells for Repeated<'_> {
 }
 
 /// Records that can be read into columns of either sort.
-pub(crate) trait Parse {
+pub(crate) trait Parse: Sized {
     fn parse<C: Column>(&self, origin: &Origin, table: &mut Table<C>) -> Step;
+
+    /// Divides the records near their middle, so that a bad one can be rejected alone.
+    ///
+    /// Each half must parse by itself. [`Text::halve`](crate::text::Text::halve) does the work.
+    fn halve(&self, _: &Origin) -> Halves<Self> {
+        Halves::Inseparable
+    }
 }
 
 /// The top-level columns of a block.
 pub(crate) struct Table<'a, C> {
     pub fields: Fields<C>,
-    constants: &'a [(String, Option<String>)],
+    constants: Vec<&'a (String, Option<String>)>,
     /// The constants' columns. They are looked up after the first record, so as to follow its own.
     constant_columns: Vec<usize>,
 }
 
 impl<'a, C: Column> Table<'a, C> {
     fn new(origin: &'a Origin, fields: Fields<C>) -> Self {
-        Self { fields, constants: &origin.constants, constant_columns: Vec::new() }
+        Self { fields, constants: origin.constants.iter().collect(), constant_columns: Vec::new() }
     }
 
     /// Adds the constants that the last `count` records lack, and moves on to the next.
@@ -138,6 +142,11 @@ impl<'a, C: Column> Table<'a, C> {
         }
         self.fields.end_rows(count);
         Ok(())
+    }
+
+    /// Leaves out the constants that the records have as columns which they do not parse.
+    pub fn shadow_constants(&mut self, names: &[String]) {
+        self.constants.retain(|(name, _)| !names.contains(name));
     }
 
     fn add_constants(&mut self, count: usize) -> Step {
@@ -153,44 +162,6 @@ impl<'a, C: Column> Table<'a, C> {
         }
         Ok(())
     }
-}
-
-pub(crate) fn observe(records: &impl Parse, origin: &Origin) -> Result<Shape> {
-    let limit = origin.limits.max_columns;
-    let mut table = Table::new(origin, Fields::<Observer>::new([], limit));
-    match records.parse(origin, &mut table) {
-        Ok(()) => Shape::new(table.fields.finish().map(|(name, it)| (name, it.finish())), limit),
-        // Observers take any value, so only the number of columns can be a misfit.
-        Err(Stop::Misfit) => Err(Shape::too_wide(limit)),
-        Err(Stop::Invalid(error)) => Err(*error),
-    }
-}
-
-pub(crate) fn decode(records: &impl Parse, origin: &Origin, columns: &Columns) -> Result<Decoded> {
-    let builders =
-        columns.as_slice().iter().map(|it| (&*it.name, Builder::new(&it.kind, it.asked)));
-    let mut table = Table::new(origin, Fields::new(builders, 0));
-    let parsed = records.parse(origin, &mut table);
-    let rows = table.fields.rows();
-    let arrays =
-        parsed.and_then(|()| table.fields.finish().map(|(_, it)| Ok(it.finish()?)).collect());
-    outcome(columns, arrays, rows)
-}
-
-/// Makes a batch of `arrays`. It keeps its number of rows even without columns.
-pub(crate) fn outcome(
-    columns: &Columns,
-    arrays: Step<Vec<ArrayRef>>,
-    rows: usize,
-) -> Result<Decoded> {
-    let arrays = match arrays {
-        Ok(arrays) => arrays,
-        Err(Stop::Misfit) => return Ok(Decoded::Misfit),
-        Err(Stop::Invalid(error)) => return Err(*error),
-    };
-    let options = RecordBatchOptions::new().with_row_count(Some(rows));
-    let batch = RecordBatch::try_new_with_options(columns.arrow(), arrays, &options);
-    Ok(Decoded::Chunk(batch.map_err(arrow_error)?.into()))
 }
 
 pub(crate) fn arrow_error(error: arrow_schema::ArrowError) -> Error {

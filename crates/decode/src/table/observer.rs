@@ -1,4 +1,4 @@
-use bucketline_schema::{Kind, MAX_OBJECT_KEYS, Seen};
+use bucketline_schema::{Kind, MAX_OBJECT_KEYS, Rule, Seen};
 
 use super::{Cells, Column, Fields, Step, Stop};
 use crate::text::Cursor;
@@ -45,7 +45,8 @@ impl Observer {
 
     fn parts(&mut self, cursor: &mut Cursor, depth: usize) -> Step {
         if cursor.peek() == b'{' {
-            let fields = self.fields.get_or_insert_with(|| Fields::new([], MAX_OBJECT_KEYS).into());
+            let new = || Fields::new([]).open(MAX_OBJECT_KEYS, Self::default).into();
+            let fields = self.fields.get_or_insert_with(new);
             return fields.object::<false>(cursor, depth).map(|()| fields.end_rows(1));
         }
         let item = self.item.get_or_insert_default();
@@ -59,10 +60,6 @@ impl Observer {
 }
 
 impl Column for Observer {
-    fn create() -> Option<Self> {
-        Some(Self::default())
-    }
-
     #[inline(always)]
     fn json(&mut self, cursor: &mut Cursor, depth: usize) -> Step {
         match cursor.peek() {
@@ -93,7 +90,13 @@ impl Column for Observer {
 
     fn nulls(&mut self, _: usize) {}
 
-    fn asked(&self) -> Option<&Kind> {
-        None
+    fn truncate(&mut self, _: usize) {}
+
+    fn seen(&mut self) -> Option<&mut Seen> {
+        Some(&mut self.seen)
+    }
+
+    fn rule(&self) -> (Rule, Option<&Kind>) {
+        (Rule::Inferred, None)
     }
 }

@@ -3,6 +3,8 @@
 mod cursor;
 mod key;
 mod marks;
+mod options;
+mod oversize;
 mod stream;
 
 use std::fmt;
@@ -13,12 +15,13 @@ pub(crate) use cursor::{Cursor, compact, quote};
 pub(crate) use key::Key;
 pub(crate) use marks::Marks;
 use memchr::memchr_iter;
+pub use options::{CsvOptions, Encoding, JsonOptions};
 pub(crate) use stream::Stream;
 
 use crate::{
-    Block,
+    Block, Reject,
     block::{Blocks, Records},
-    table::{Step, Stop},
+    table::{Halves, Step, Stop},
 };
 
 /// Room for the separators and indentation around a record of the largest size.
@@ -39,11 +42,19 @@ pub(crate) trait Framer: Send + 'static {
     fn unfinished(&self) -> Option<&'static str> {
         None
     }
+
+    /// Takes note that the first `length` bytes of an unfinished record were dropped. Says whether
+    /// the framer can still find its end, so that a record past the size limit can be rejected.
+    fn forget(&mut self, _length: usize) -> bool {
+        false
+    }
 }
 
 /// Whole records, and where they are in their object.
+#[derive(Clone)]
 pub(crate) struct Text {
     pub bytes: Bytes,
+    offset: u64,
     lines_before: u64,
     newline: u8,
 }
@@ -56,6 +67,36 @@ impl Text {
 
     pub fn prefix(&self, length: usize) -> Self {
         Self { bytes: self.bytes.slice(..length), ..*self }
+    }
+
+    pub fn suffix(&self, start: usize) -> Self {
+        let (offset, lines_before) = (self.offset + start as u64, self.line(start) - 1);
+        Self { bytes: self.bytes.slice(start..), offset, lines_before, newline: self.newline }
+    }
+
+    /// Divides the text at one of the `ends` of its records, and has `wrap` make records of each half.
+    pub fn halve<T>(
+        &self,
+        ends: impl IntoIterator<Item = usize>,
+        wrap: impl Fn(Self) -> T,
+    ) -> Halves<T> {
+        let mut middle = None;
+        for end in ends.into_iter().filter(|end| (1..self.bytes.len()).contains(end)) {
+            middle = Some(end);
+            if end >= self.bytes.len() / 2 {
+                break;
+            }
+        }
+        match middle {
+            Some(end) => Halves::Two(wrap(self.prefix(end)), wrap(self.suffix(end))),
+            None => Halves::One(self.reject()),
+        }
+    }
+
+    /// The text as one bad record, without its line end.
+    pub fn reject(&self) -> Reject {
+        let raw = self.bytes.strip_suffix(&[self.newline]).unwrap_or(&self.bytes);
+        Reject::new(self.lines_before + 1, self.offset, raw.strip_suffix(b"\r").unwrap_or(raw))
     }
 
     /// The number, from 1, of the line that holds byte `at`.
@@ -81,21 +122,27 @@ fn too_large(limit: usize) -> String {
     )
 }
 
-/// The next whole records, at most `limit` bytes of them, or all that is left at the end.
+/// The length of the next whole records, or of all that is left at the end.
 pub(crate) fn next_cut(stream: &mut Stream, framer: &mut impl Framer, limit: u64) -> Result<usize> {
+    let cut = try_cut(stream, framer, limit)?;
+    cut.ok_or_else(|| stream.invalid(too_large(stream.origin().limits.max_record_size)))
+}
+
+/// The next cut, within `limit` bytes. `None` if the next record is past the size limit.
+fn try_cut(stream: &mut Stream, framer: &mut impl Framer, limit: u64) -> Result<Option<usize>> {
     let max_record_size = stream.origin().limits.max_record_size;
     loop {
         let held = stream.buffered().len();
         let seen = usize::try_from(limit).map_or(held, |limit| held.min(limit));
         let cut = framer.cut(&stream.buffered()[..seen]);
         if cut > 0 {
-            return Ok(cut);
-        } else if stream.has_ended() {
-            return framer.unfinished().map_or(Ok(seen), |cause| Err(stream.invalid(cause)));
-        } else if held > max_record_size.saturating_add(RECORD_MARGIN) && seen == held {
-            return Err(stream.invalid(too_large(max_record_size)));
+            return Ok(Some(cut));
         } else if seen < held {
-            return Ok(seen);
+            return Ok(Some(seen));
+        } else if held > max_record_size.saturating_add(RECORD_MARGIN) && seen as u64 != limit {
+            return Ok(None);
+        } else if stream.has_ended() {
+            return framer.unfinished().map_or(Ok(Some(seen)), |cause| Err(stream.invalid(cause)));
         }
         stream.fill()?;
     }
@@ -105,14 +152,19 @@ pub(crate) fn next_cut(stream: &mut Stream, framer: &mut impl Framer, limit: u64
 pub(crate) fn blocks(mut stream: Stream, mut framer: impl Framer, from: Position) -> Blocks {
     let mut next = move || loop {
         let to_skip = from.offset.checked_sub(stream.position().offset).filter(|&left| left > 0);
-        let cut = next_cut(&mut stream, &mut framer, to_skip.unwrap_or(u64::MAX))?;
-        if cut == 0 {
-            let short = |_| Err(stream.invalid("the object ends before the saved position"));
-            return to_skip.map_or(Ok(None), short);
-        }
-        let records = framer.records(stream.take(cut));
+        let block = match try_cut(&mut stream, &mut framer, to_skip.unwrap_or(u64::MAX))? {
+            None => oversize::skip(&mut stream, &mut framer, to_skip)?,
+            Some(0) => {
+                let short = |_| Err(stream.invalid("the object ends before the saved position"));
+                return to_skip.map_or(Ok(None), short);
+            }
+            Some(cut) => {
+                let records = framer.records(stream.take(cut));
+                Block::new(stream.origin(), records, cut, stream.position())
+            }
+        };
         if to_skip.is_none() {
-            return Ok(Some(Block::new(stream.origin(), records, cut, stream.position())));
+            return Ok(Some(block));
         }
     };
     Box::new(std::iter::from_fn(move || next().transpose()))

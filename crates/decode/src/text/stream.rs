@@ -4,7 +4,7 @@ use std::{
     sync::Arc,
 };
 
-use bucketline_core::{Error, Position, Result};
+use bucketline_core::{Error, ErrorKind, Position, Result};
 use bytes::BytesMut;
 use memchr::memchr_iter;
 
@@ -19,6 +19,8 @@ pub(crate) struct Stream {
     origin: Arc<Origin>,
     /// `None` once it has ended.
     reader: Option<Box<dyn Read + Send>>,
+    /// Damage that was met after the buffered bytes, and is reported once they are used.
+    damage: Option<Error>,
     /// The first `filled` bytes are input. The rest is room for more.
     buffer: BytesMut,
     filled: usize,
@@ -45,6 +47,7 @@ impl Stream {
         Self {
             origin: origin.clone(),
             reader: Some(reader),
+            damage: None,
             buffer: BytesMut::new(),
             filled: 0,
             is_pipe: size.is_none(),
@@ -74,14 +77,24 @@ impl Stream {
 
     /// Reads until the buffer is full or the input ends. Reads a pipe only once.
     pub fn fill(&mut self) -> Result<()> {
-        if self.filled == self.buffer.len() {
+        if let Some(damage) = &self.damage {
+            return Err(damage.clone());
+        } else if self.filled == self.buffer.len() {
             self.grow();
         }
+        let before = self.filled;
         while let Some(reader) = &mut self.reader {
             match reader.read(&mut self.buffer[self.filled..]) {
                 Ok(0) => self.reader = None,
                 Ok(count) => self.filled += count,
-                Err(error) => return Err(unreadable(&self.origin, &error)),
+                Err(error) => {
+                    let error = unreadable(&self.origin, &error);
+                    if error.kind() != ErrorKind::Data || self.filled == before {
+                        return Err(error);
+                    }
+                    self.damage = Some(error);
+                    break;
+                }
             }
             if self.is_pipe || self.filled == self.buffer.len() {
                 break;
@@ -102,7 +115,13 @@ impl Stream {
     /// The next bytes: `enough` of them, or as many as there are, up to a fixed limit.
     pub fn head(&mut self, enough: impl Fn(&[u8]) -> bool) -> Result<&[u8]> {
         while !self.has_ended() && self.filled < HEAD_SIZE && !enough(self.buffered()) {
-            self.fill()?;
+            match self.fill() {
+                Err(error) if error.kind() == ErrorKind::Data && self.filled > 0 => {
+                    self.damage = Some(error);
+                    break;
+                }
+                filled => filled?,
+            }
         }
         Ok(&self.buffer[..self.filled.min(HEAD_SIZE)])
     }
@@ -137,7 +156,8 @@ impl Stream {
     }
 
     fn text(&self, bytes: bytes::Bytes) -> Text {
-        Text { bytes, lines_before: self.position.lines, newline: self.newline }
+        let Position { offset, lines, .. } = self.position;
+        Text { bytes, offset, lines_before: lines, newline: self.newline }
     }
 
     /// The error for the record at the start of the buffer.
@@ -148,7 +168,10 @@ impl Stream {
     /// All bytes that were not taken.
     pub fn into_reader(mut self) -> impl Read + Send {
         self.buffer.truncate(self.filled);
-        let rest = self.reader.unwrap_or_else(|| Box::new(io::empty()));
+        let rest = match self.damage {
+            Some(damage) => Box::new(Damaged(damage)),
+            None => self.reader.unwrap_or_else(|| Box::new(io::empty())),
+        };
         io::Cursor::new(self.buffer).chain(rest)
     }
 
@@ -162,6 +185,14 @@ impl Stream {
             self.filled = 0;
             self.fill()?;
         }
+    }
+}
+
+struct Damaged(Error);
+
+impl Read for Damaged {
+    fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+        Err(self.0.clone().into())
     }
 }
 

@@ -32,7 +32,7 @@ fn passing_through_keeps_digits_and_keys_and_copies_nothing() {
     let text = "{\"id\":9223372036854775809, \"x\":1.50,\"x\":1e400,\"\\u0061\":\"\\ud800\"}\n{}\n";
     case("t", text).passes(text);
     let block = &case("t", text).blocks(None).unwrap()[0];
-    let address = || match block.pass_through().unwrap() {
+    let address = || match block.pass_through().unwrap().chunk {
         Chunk::Json(lines) => lines.bytes().clone(),
         Chunk::Batch(_) => panic!("not JSON"),
     };
@@ -81,7 +81,8 @@ fn tiny_records_come_in_blocks_of_bounded_rows() {
     let records = vec!["{\"k\":1}"; 30_000];
     for text in [records.join("\n"), records.concat(), format!("[{}]", records.join(","))] {
         let blocks = case("t", text).blocks(None).unwrap();
-        let rows: Vec<_> = blocks.iter().map(|it| it.pass_through().unwrap().rows()).collect();
+        let rows: Vec<_> =
+            blocks.iter().map(|it| it.pass_through().unwrap().chunk.rows()).collect();
         assert!(rows.iter().all(|&rows| rows <= 8192), "{rows:?}");
         assert_eq!(rows.iter().sum::<usize>(), 30_000);
     }
@@ -90,7 +91,10 @@ fn tiny_records_come_in_blocks_of_bounded_rows() {
 #[test]
 fn a_repeated_top_level_key_gets_a_column() {
     case("t", "{\"a\":1,\"a\":2,\"\\u0061\":3}\n{\"a\":4,\"a\":5}")
-        .gives("a: int64; a_2: int64; a_3: int64", &["[1,2,3]", "[4,5,null]"]);
+        .gives("a: int64; a_2: int64; a_3: int64", &["[3,1,2]", "[5,4,null]"]);
+    case("t", "{\"a\":1}\n{\"a\":\"x\",\"a\":2,\"a_2\":true}")
+        .typed("a=int8")
+        .gives("a: int8; a_3: string; a_2: bool", &["[1,null,null]", "[2,\"x\",true]"]);
 }
 
 #[test]

@@ -2,8 +2,10 @@
 
 mod codecs;
 mod csv;
+mod drift;
 mod json;
 mod parquet;
 mod properties;
+mod rejects;
 mod support;
 mod types;

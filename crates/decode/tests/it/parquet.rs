@@ -2,12 +2,12 @@ use std::sync::Arc;
 
 use arrow_array::{
     ArrayRef, BinaryArray, Decimal128Array, DictionaryArray, Float32Array, Int32Array, Int64Array,
-    LargeListArray, RecordBatch, StringArray, StructArray, TimestampMillisecondArray,
+    LargeListArray, NullArray, RecordBatch, StringArray, StructArray, TimestampMillisecondArray,
     types::Int32Type,
 };
 use arrow_schema::Schema;
 use bucketline_core::{Error, Position};
-use bucketline_schema::Kind;
+use bucketline_schema::{Kind, OnDrift};
 use parquet::{
     arrow::ArrowWriter,
     data_type::{Int96, Int96Type},
@@ -17,7 +17,7 @@ use parquet::{
 
 use crate::{
     codecs::gzip,
-    support::{Case, Probe, case, decode},
+    support::{Case, Probe, case, decode, rejects},
 };
 
 fn write(batch: &RecordBatch, group_rows: usize) -> Vec<u8> {
@@ -124,6 +124,41 @@ fn a_clash_is_an_error_that_a_type_settles() {
         "column \"v\"",
         "1.5",
     ]);
+}
+
+#[test]
+fn typed_values_that_fit_no_published_type_are_rescued() {
+    let bytes = file(vec![
+        ("n", Arc::new(Int64Array::from(vec![1, 1 << 40]))),
+        ("b", Arc::new(BinaryArray::from(vec![Some(&b"\xff"[..]), None]))),
+        ("new", Arc::new(Float32Array::from(vec![None, Some(0.5)]))),
+    ]);
+    let after = |policy| case("t", &bytes).after("n: int32; b: string", policy);
+    after(OnDrift::Rescue).gives(
+        "n: int32; b: string; _rescued: json",
+        &[r#"[1,null,{"b":"/w=="}]"#, r#"[null,null,{"n":1099511627776,"new":0.5}]"#],
+    );
+    after(OnDrift::Fail).fails(&["row 1", "column \"b\""]);
+}
+
+#[test]
+fn a_row_that_breaks_a_type_is_rejected_whole() {
+    let bytes = file(vec![
+        ("v", Arc::new(Float32Array::from(vec![1.0, 1.5, 2.0]))),
+        ("s", Arc::new(StringArray::from(vec!["a", "b", "c"]))),
+    ]);
+    let case = case("t", bytes).typed("v=int64").rejecting();
+    case.gives("v: int64; s: string", &[r#"[1,"a"]"#, r#"[2,"c"]"#]);
+    let blocks = case.blocks(None).unwrap();
+    let reject = &rejects(&blocks, Some(&case.resolve(&blocks).unwrap()))[0];
+    assert_eq!((reject.line, &*reject.raw), (2, &br#"{"v":1.5,"s":"b"}"#[..]));
+}
+
+#[test]
+fn a_null_typed_column_becomes_a_string_column() {
+    let batch =
+        RecordBatch::try_from_iter_with_nullable([("v", Arc::new(NullArray::new(1)) as _, true)]);
+    case("t", write(&batch.unwrap(), 1)).gives("v: string", &["[null]"]);
 }
 
 #[test]

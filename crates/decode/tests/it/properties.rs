@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use bucketline_schema::OnDrift;
 use proptest::{
     collection::vec,
     prelude::*,
@@ -8,7 +9,7 @@ use proptest::{
 };
 use serde_json::{Map, Value, value::RawValue};
 
-use crate::support::{Case, case, decode, pass};
+use crate::support::{Case, case, decode, pass, rejects};
 
 fn config() -> Config {
     Config {
@@ -64,10 +65,16 @@ fn read_every_way(case: Case, size: usize) -> (Vec<String>, Vec<String>) {
     assert_eq!(case.read(Some(size)).unwrap(), whole);
     let blocks = case.blocks(Some(1)).unwrap();
     let columns = case.resolve(&blocks).unwrap();
+    let found = |blocks: &[_]| rejects(blocks, Some(&columns));
+    assert_eq!(
+        found(&blocks),
+        found(&case.clone().with(|it| it.block_size = 1 << 20).blocks(None).unwrap())
+    );
     let (name, bytes) = &case.objects[0];
     for (done, block) in blocks.iter().enumerate() {
         let rest = case.split(name, Arc::new(bytes.clone()), block.end()).unwrap();
         assert_eq!(decode(&rest, &columns), decode(&blocks[done + 1..], &columns));
+        assert_eq!(found(&rest), found(&blocks[done + 1..]));
         assert_eq!(rest.last().unwrap_or(block).end(), blocks[blocks.len() - 1].end());
     }
     (columns.as_slice().iter().map(|it| it.name.clone()).collect(), whole.1)
@@ -117,6 +124,52 @@ proptest! {
             names.iter().zip(serde_json::from_str::<Vec<Value>>(row).unwrap()).collect::<Value>()
         });
         prop_assert_eq!(meaning(rows.collect()), meaning(array));
+    }
+
+    #[test]
+    fn damaged_json_gives_the_same_rows_and_rejects_however_it_is_cut(
+        records in records(),
+        damage in vec((any::<proptest::sample::Index>(), select(b"\"\\{}[],:0 \n\xff".to_vec())), 1..4),
+        is_pretty in any::<bool>(),
+        size in 1..80_usize,
+    ) {
+        let line = |it: &Value| if is_pretty { format!("{it:#}\n") } else { format!("{it}\n") };
+        let mut bytes = records.iter().map(line).collect::<String>().into_bytes();
+        for (at, byte) in damage {
+            let at = at.index(bytes.len());
+            bytes[at] = byte;
+        }
+        let text = [b"{\"z\":0}\n", &bytes[..], b"\n{\"z\":1}\n"].concat();
+        let (_, rows) = read_every_way(case("t.json", text).rejecting(), size);
+        prop_assert!(rows[0].starts_with("[0") && rows[rows.len() - 1].starts_with("[1"));
+    }
+
+    #[test]
+    fn damaged_csv_gives_the_same_rows_and_rejects_however_it_is_cut(
+        text in text("a1\",\n", 30),
+        size in 1..80_usize,
+    ) {
+        let case = case("t.csv", format!("x,y\n1,2\n{text}")).typed("y=int64").rejecting();
+        prop_assume!(case.blocks(None).is_ok());
+        read_every_way(case, size);
+    }
+
+    #[test]
+    fn any_json_survives_published_columns(first in records(), second in records(), size in 1..80_usize) {
+        let of = |records: &[Value]| case("t.json", Value::from(records).to_string());
+        let first = Case { after: Some((None, OnDrift::Evolve)), ..of(&first) };
+        let stored = serde_json::to_value(first.resolve(&first.blocks(None).unwrap()).unwrap());
+        let published = serde_json::from_value(stored.unwrap()).unwrap();
+        let after = Some((Some(published), OnDrift::Rescue));
+        let (names, rows) = read_every_way(Case { after, ..of(&second) }, size);
+        let rows = rows.iter().map(|row| {
+            let mut row: Map<_, _> = names.iter().cloned().zip(serde_json::from_str::<Vec<Value>>(row).unwrap()).collect();
+            if let Some(Value::Object(rescued)) = row.remove("_rescued") {
+                row.extend(rescued);
+            }
+            Value::from(row)
+        });
+        prop_assert_eq!(meaning(rows.collect()), meaning(second.into()));
     }
 
     #[test]

@@ -8,8 +8,8 @@ use arrow_array::{Array, RecordBatch, StructArray, cast::AsArray};
 use arrow_cast::{cast, display::array_value_to_string};
 use arrow_schema::DataType;
 use bucketline_core::{Error, ErrorKind, Position, Result};
-use bucketline_decode::{Block, Decoded, Input, Options, Splitter};
-use bucketline_schema::{Chunk, Columns, Kind, Overrides, Shape};
+use bucketline_decode::{Block, Decoded, Input, Options, Output, Reject, Splitter};
+use bucketline_schema::{Chunk, Columns, Kind, OnDrift, Overrides, Shape};
 use bytes::Bytes;
 use serde_json::Value;
 
@@ -20,6 +20,8 @@ pub struct Case {
     pub options: Options,
     pub overrides: Overrides,
     pub constants: Vec<(String, Option<String>)>,
+    /// For a write of a continuous job: the published columns, and the policy.
+    pub after: Option<(Option<Columns>, OnDrift)>,
 }
 
 pub fn case(name: &'static str, content: impl AsRef<[u8]>) -> Case {
@@ -40,6 +42,18 @@ impl Case {
     pub fn typed(mut self, setting: &str) -> Self {
         self.overrides.set_type(setting).unwrap();
         self
+    }
+
+    /// Reads as the write after one that published the columns in `schema`, separated by `;`.
+    pub fn after(self, schema: &str, policy: OnDrift) -> Self {
+        let declared = Overrides::from_schema_text(&schema.replace(';', "\n")).unwrap();
+        let first = Shape::default().resolve_after(&declared, None, OnDrift::Evolve).unwrap();
+        let stored = serde_json::to_string(&first).unwrap();
+        Self { after: Some((Some(serde_json::from_str(&stored).unwrap()), policy)), ..self }
+    }
+
+    pub fn rejecting(self) -> Self {
+        self.with(|it| it.rejects = true)
     }
 
     pub fn constant(mut self, name: &str, cell: Option<&str>) -> Self {
@@ -63,8 +77,13 @@ impl Case {
 
     pub fn resolve(&self, blocks: &[Block]) -> Result<Columns> {
         let mut shape = Shape::default();
-        blocks.iter().try_for_each(|block| shape.merge(block.observe()?))?;
-        shape.resolve(&self.overrides)
+        blocks.iter().try_for_each(|block| shape.merge(block.observe(&self.overrides)?))?;
+        match &self.after {
+            Some((published, policy)) => {
+                shape.resolve_after(&self.overrides, published.as_ref(), *policy)
+            }
+            None => shape.resolve(&self.overrides),
+        }
     }
 
     /// The schema and the rows. Also checks that the first block is a safe sample: the other
@@ -119,7 +138,7 @@ pub fn assert_data_error(error: &Error, words: &[&str]) {
 pub fn pass(blocks: &[Block]) -> Result<String> {
     let mut text = String::new();
     for block in blocks {
-        let Chunk::Json(lines) = block.pass_through()? else { panic!("not JSON") };
+        let Chunk::Json(lines) = block.pass_through()?.chunk else { panic!("not JSON") };
         let more = str::from_utf8(lines.bytes()).unwrap();
         assert_eq!(more.lines().count(), lines.rows());
         text += more;
@@ -132,12 +151,36 @@ pub fn decode(blocks: &[Block], columns: &Columns) -> Result<Option<Vec<String>>
     let mut rows = Vec::new();
     for block in blocks {
         match block.decode(columns)? {
-            Decoded::Chunk(Chunk::Batch(batch)) => rows.extend(show_batch(batch, columns)),
-            Decoded::Chunk(Chunk::Json(_)) => panic!("not typed"),
+            Decoded::Chunk(Output { chunk: Chunk::Batch(batch), .. }) => {
+                rows.extend(show_batch(batch, columns))
+            }
+            Decoded::Chunk(_) => panic!("not typed"),
             Decoded::Misfit => return Ok(None),
         }
     }
     Ok(Some(rows))
+}
+
+/// What each block gives: decoded to `columns`, or else passed through.
+pub fn outputs(blocks: &[Block], columns: Option<&Columns>) -> Vec<Output> {
+    let output = |block: &Block| match columns.map(|it| block.decode(it).unwrap()) {
+        Some(Decoded::Chunk(output)) => output,
+        Some(Decoded::Misfit) => panic!("observed blocks fit"),
+        None => block.pass_through().unwrap(),
+    };
+    blocks.iter().map(output).collect()
+}
+
+/// All their rejects, with `rows_before` counted from the first block.
+pub fn rejects(blocks: &[Block], columns: Option<&Columns>) -> Vec<Reject> {
+    let (mut all, mut rows) = (Vec::new(), 0);
+    for Output { chunk, rejects, .. } in outputs(blocks, columns) {
+        all.extend(
+            rejects.into_iter().map(|it| Reject { rows_before: rows + it.rows_before, ..it }),
+        );
+        rows += chunk.rows();
+    }
+    all
 }
 
 fn show_batch(batch: RecordBatch, columns: &Columns) -> impl Iterator<Item = String> {

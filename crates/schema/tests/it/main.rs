@@ -5,7 +5,9 @@ use std::sync::Arc;
 use arrow_array::{ArrayRef, Int64Array, RecordBatch};
 use arrow_schema::{DataType, Field};
 use bucketline_core::ErrorKind;
-use bucketline_schema::{Chunk, JsonLines, Moment, Overrides, Seen, Shape, type_name};
+use bucketline_schema::{
+    Chunk, Columns, JsonLines, Moment, OnDrift, Overrides, Seen, Shape, type_name,
+};
 
 fn lines(text: &'static str) -> Chunk {
     Chunk::Json(JsonLines::from_checked(text.into(), text.lines().count()))
@@ -72,7 +74,23 @@ fn a_type_applies_to_a_column_that_exists() {
     let mut overrides = Overrides::default();
     ["a=b=date", "absent=bool"].iter().for_each(|it| overrides.set_type(it).unwrap());
     let shape = Shape::new([("a=b".into(), Seen::default())], 10).unwrap();
-    assert_eq!(shape.resolve(&overrides).unwrap().to_text(), "\"a=b\": date\n");
+    let columns = shape.resolve(&overrides).unwrap();
+    assert_eq!(columns.to_text(), "\"a=b\": date\n");
+    assert_eq!(overrides.unused([&columns]), ["absent"]);
+}
+
+#[test]
+fn stored_columns_keep_their_bytes() {
+    let stored = concat!(
+        r#"{"version":1,"columns":[{"name":"a b","type":"struct<x: list<decimal(12,2)>>"},"#,
+        r#"{"name":"empty","type":"string"},{"name":"_rescued","type":"json"}]}"#,
+    );
+    let overrides = Overrides::from_schema_text("\"a b\": struct<x: list<decimal(12,2)>>").unwrap();
+    let shape = Shape::new([("empty".into(), Seen::default())], 10).unwrap();
+    let columns = shape.resolve_after(&overrides, None, OnDrift::Evolve).unwrap();
+    assert_eq!(serde_json::to_string(&columns).unwrap(), stored);
+    assert_eq!(serde_json::from_str::<Columns>(stored).unwrap(), columns);
+    assert!(serde_json::from_str::<Columns>(&stored.replace(":1,", ":2,")).is_err());
 }
 
 #[test]

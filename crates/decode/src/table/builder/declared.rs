@@ -2,7 +2,22 @@
 
 use arrow_buffer::{MutableBuffer, ToByteSlice, i256};
 use arrow_schema::DataType;
-use bucketline_schema::{MAX_DECIMAL_DIGITS, Moment, Number};
+use bucketline_schema::{Class, MAX_DECIMAL_DIGITS, Moment, Number};
+
+/// Whether `text`, which inference takes for `class`, means the same sort of thing as `data_type`.
+pub(super) fn is_alike(data_type: &DataType, class: Class, text: &str) -> bool {
+    match (class, data_type) {
+        (Class::Number, _) => {
+            let has_digits =
+                || Number::scan(text.as_bytes()).is_some_and(|it| it.decimal_digits().0 < u8::MAX);
+            // Only a float keeps the sign of zero.
+            data_type.is_floating() || (data_type.is_numeric() && has_digits())
+        }
+        (Class::Datetime, DataType::Timestamp(_, zone)) => zone.is_none(),
+        (Class::Timestamp, DataType::Timestamp(_, zone)) => zone.is_some(),
+        _ => false,
+    }
+}
 
 /// Appends the value of `text` to `values`, if `data_type` holds it exactly.
 pub(super) fn push(data_type: &DataType, text: &str, values: &mut MutableBuffer) -> Option<()> {

@@ -3,7 +3,7 @@ mod finish;
 mod mode;
 
 use arrow_buffer::{ArrowNativeType, MutableBuffer, NullBufferBuilder, ToByteSlice};
-use bucketline_schema::{Class, Kind, Number, parse_bool};
+use bucketline_schema::{Class, Kind, Number, Rule, parse_bool};
 use mode::{Mode, date, decimal, time};
 
 use super::{Cells, Column, Fields, Step, Stop, cell_to_json};
@@ -12,7 +12,8 @@ use crate::text::{Cursor, compact};
 /// Writes values straight into the buffers of an Arrow array.
 ///
 /// An inferred type takes exactly the values that would not have changed it. A type that the user
-/// asked for also takes any other spelling of a value that it holds exactly.
+/// asked for also takes any other spelling of a value that it holds exactly. A published type
+/// takes the values of its own sort that it holds exactly.
 pub(crate) struct Builder<'a> {
     mode: Mode,
     len: usize,
@@ -24,7 +25,7 @@ pub(crate) struct Builder<'a> {
     nulls: NullBufferBuilder,
     parts: Parts<'a>,
     kind: &'a Kind,
-    asked: bool,
+    rule: Rule,
 }
 
 enum Parts<'a> {
@@ -34,17 +35,27 @@ enum Parts<'a> {
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(kind: &'a Kind, asked: bool) -> Self {
+    pub fn new(kind: &'a Kind, rule: Rule) -> Self {
         let parts = match kind {
-            Kind::List(item) => Parts::Item(Self::new(item, asked).into()),
+            Kind::List(item) => Parts::Item(Self::new(item, rule).into()),
             Kind::Struct(fields) => {
-                let fields = fields.iter().map(|(name, kind)| (&**name, Self::new(kind, asked)));
-                Parts::Fields(Fields::new(fields, 0).into())
+                let fields = fields.iter().map(|(name, kind)| (&**name, Self::new(kind, rule)));
+                Parts::Fields(Fields::new(fields).into())
             }
             _ => Parts::None,
         };
         let (values, nulls) = (MutableBuffer::new(0), NullBufferBuilder::new(0));
-        Self { mode: Mode::of(kind), len: 0, values, offsets: vec![0], nulls, parts, kind, asked }
+        Self { mode: Mode::of(kind), len: 0, values, offsets: vec![0], nulls, parts, kind, rule }
+    }
+
+    /// Stands in for a column that the batch lacks. `rule` says what becomes of its values.
+    pub fn absent(rule: Rule) -> Self {
+        Self { mode: Mode::Absent, ..Self::new(&Kind::Json, rule) }
+    }
+
+    /// Checks values and drops them.
+    pub fn ignoring() -> Self {
+        Self { mode: Mode::Ignored, ..Self::absent(Rule::Inferred) }
     }
 
     #[inline(always)]
@@ -110,7 +121,17 @@ impl<'a> Builder<'a> {
                 return Ok(!cursor.enter(b'}', depth)? && self.push_text("{}"));
             }
             _ if self.mode == Mode::Json => return Ok(self.push_json(cursor.skip(depth)?)),
-            _ if !self.asked => return Ok(false),
+            _ if self.mode == Mode::Ignored => _ = cursor.skip(depth)?,
+            _ if self.rule == Rule::Inferred => return Ok(false),
+            (b'"', _) if self.rule == Rule::Published => {
+                return Ok(cursor
+                    .string()?
+                    .is_some_and(|it| self.push_alike(Class::of_string(it), it)));
+            }
+            (b'-'..=b'9', _) if self.rule == Rule::Published => {
+                return Ok(self.push_alike(Class::Number, cursor.skip(depth)?));
+            }
+            _ if self.rule == Rule::Published => return Ok(false),
             (b'"', _) => return Ok(cursor.string()?.is_some_and(|text| self.push_declared(text))),
             _ if self.mode == Mode::Text => return Ok(self.push_json(cursor.skip(depth)?)),
             _ => return Ok(self.push_declared(cursor.skip(depth)?)),
@@ -121,6 +142,11 @@ impl<'a> Builder<'a> {
     fn push_declared(&mut self, text: &str) -> bool {
         let Kind::Plain(data_type) = self.kind else { return false };
         declared::push(data_type, text, &mut self.values).is_some()
+    }
+
+    fn push_alike(&mut self, class: Class, text: &str) -> bool {
+        matches!(self.kind, Kind::Plain(it) if declared::is_alike(it, class, text))
+            && self.push_declared(text)
     }
 
     /// Takes cells of one width in a tight loop, for as long as `parse` knows them.
@@ -183,7 +209,7 @@ impl<'a> Builder<'a> {
             self.nulls(1);
             return Ok(());
         };
-        if self.asked && matches!(self.mode, Mode::Json | Mode::Nested) {
+        if self.rule == Rule::Asked && matches!(self.mode, Mode::Json | Mode::Nested) {
             // The column's type bounds the recursion, so the text may nest to any depth.
             let mut cursor = Cursor::new(cell, usize::MAX);
             let fits = self.json(&mut cursor, 0).is_ok() && cursor.is_at_end();
@@ -193,7 +219,12 @@ impl<'a> Builder<'a> {
             Mode::Json => self.push_text(&cell_to_json(cell)),
             Mode::Text => self.push_text(cell),
             Mode::Unseen => Class::of_cell(cell) == Class::Text && self.push_first_text(cell),
-            _ => self.asked && self.push_declared(cell),
+            Mode::Ignored => true,
+            _ => match self.rule {
+                Rule::Inferred => false,
+                Rule::Asked => self.push_declared(cell),
+                Rule::Published => self.push_alike(Class::of_cell(cell), cell),
+            },
         };
         self.count(fits)
     }
@@ -206,10 +237,6 @@ impl<'a> Builder<'a> {
 }
 
 impl Column for Builder<'_> {
-    fn create() -> Option<Self> {
-        None
-    }
-
     #[inline(always)]
     fn json(&mut self, cursor: &mut Cursor, depth: usize) -> Step {
         let (byte, start) = (cursor.peek(), cursor.at);
@@ -239,6 +266,7 @@ impl Column for Builder<'_> {
             Mode::Bool => self.run(cells, move |at| parse_bool(cells.get(at)?).map(u8::from)),
             Mode::Date => self.run(cells, move |at| date(cells.get(at)?)),
             Mode::Time(class) => self.run(cells, move |at| time(cells.get(at)?, class)),
+            Mode::Ignored => Ok(()),
             Mode::Text => {
                 self.run_text(cells);
                 Ok(())
@@ -250,6 +278,9 @@ impl Column for Builder<'_> {
     }
 
     fn nulls(&mut self, count: usize) {
+        if matches!(self.mode, Mode::Absent | Mode::Ignored) {
+            return;
+        }
         self.nulls.append_n_non_nulls(self.len - self.nulls.len());
         self.nulls.append_n_nulls(count);
         self.len += count;
@@ -265,7 +296,23 @@ impl Column for Builder<'_> {
         }
     }
 
-    fn asked(&self) -> Option<&Kind> {
-        self.asked.then_some(self.kind)
+    fn truncate(&mut self, rows: usize) {
+        self.len = rows;
+        if self.nulls.len() > rows {
+            self.nulls.truncate(rows);
+        }
+        self.offsets.truncate(rows + 1);
+        let end = self.offsets.last().map_or(0, |&end| end as usize);
+        match (&mut self.parts, self.kind) {
+            (Parts::Fields(fields), _) => fields.truncate(rows),
+            (Parts::Item(item), _) => item.truncate(end),
+            _ if self.mode.is_string() => self.values.truncate(end),
+            (_, Kind::Plain(it)) => self.values.truncate(rows * it.primitive_width().unwrap_or(1)),
+            _ => {}
+        }
+    }
+
+    fn rule(&self) -> (Rule, Option<&Kind>) {
+        (self.rule, (self.mode != Mode::Absent).then_some(self.kind))
     }
 }

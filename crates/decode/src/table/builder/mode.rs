@@ -17,6 +17,10 @@ pub(super) enum Mode {
     Nested,
     /// A type that inference from text never picks.
     Other,
+    /// No column, so it takes only nulls.
+    Absent,
+    /// No column, and values are checked and dropped.
+    Ignored,
 }
 
 impl Mode {

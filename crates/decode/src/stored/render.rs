@@ -1,15 +1,44 @@
-//! Stored values as JSON, which is how they reach a type that the user asked for: the builders
-//! then apply the same exact rules as to text.
+//! Stored values as JSON, which is how they reach a type that is asked or published: the
+//! builders then apply the same exact rules as to text.
 
 use arrow_array::{Array, cast::AsArray};
-use arrow_cast::{cast, display::array_value_to_string};
+use arrow_cast::{
+    base64::{BASE64_STANDARD, Engine},
+    cast,
+    display::array_value_to_string,
+};
 use arrow_schema::{ArrowError, DataType};
 use bucketline_schema::{Kind, Number};
 
 use crate::text::quote;
 
+/// How bytes are written.
+#[derive(Clone, Copy)]
+pub(crate) enum Binary {
+    Text,
+    Base64,
+}
+
+pub(super) fn has_binary(kind: &Kind) -> bool {
+    match kind {
+        Kind::Plain(data_type) => {
+            matches!(data_type, DataType::Binary | DataType::FixedSizeBinary(_))
+        }
+        Kind::List(item) => has_binary(item),
+        Kind::Struct(fields) => fields.iter().any(|(_, kind)| has_binary(kind)),
+        Kind::Map(key, value) => has_binary(key) || has_binary(value),
+        Kind::Unseen | Kind::EmptyObject | Kind::Json => false,
+    }
+}
+
 /// The value at `row` of an array in the plain layout of `kind`.
-pub(super) fn render(array: &dyn Array, kind: &Kind, row: usize) -> Result<String, ArrowError> {
+pub(crate) fn render(
+    array: &dyn Array,
+    kind: &Kind,
+    row: usize,
+    binary: Binary,
+) -> Result<String, ArrowError> {
+    let render = |array: &dyn Array, kind, row| render(array, kind, row, binary);
     let join = |parts: &mut dyn Iterator<Item = Result<String, ArrowError>>| {
         parts.collect::<Result<Vec<_>, _>>().map(|parts| parts.join(","))
     };
@@ -36,14 +65,27 @@ pub(super) fn render(array: &dyn Array, kind: &Kind, row: usize) -> Result<Strin
             });
             format!("{{{}}}", join(&mut members)?)
         }
-        Kind::Plain(data_type) => scalar(array, data_type, row)?,
+        Kind::Plain(data_type) => scalar(array, data_type, row, binary)?,
     })
 }
 
-fn scalar(array: &dyn Array, data_type: &DataType, row: usize) -> Result<String, ArrowError> {
-    let text = match data_type {
-        DataType::Binary => str::from_utf8(array.as_binary::<i32>().value(row))?.to_owned(),
-        DataType::Timestamp(unit, Some(_)) => {
+fn scalar(
+    array: &dyn Array,
+    data_type: &DataType,
+    row: usize,
+    binary: Binary,
+) -> Result<String, ArrowError> {
+    let text = match (data_type, binary) {
+        (DataType::Binary, Binary::Text) => {
+            str::from_utf8(array.as_binary::<i32>().value(row))?.to_owned()
+        }
+        (DataType::Binary, Binary::Base64) => {
+            BASE64_STANDARD.encode(array.as_binary::<i32>().value(row))
+        }
+        (DataType::FixedSizeBinary(_), Binary::Base64) => {
+            BASE64_STANDARD.encode(array.as_fixed_size_binary().value(row))
+        }
+        (DataType::Timestamp(unit, Some(_)), _) => {
             let in_utc = DataType::Timestamp(*unit, Some("+00:00".into()));
             array_value_to_string(&cast(&array.slice(row, 1), &in_utc)?, 0)?
         }

@@ -5,11 +5,28 @@ use arrow_array::{
 };
 use arrow_cast::{CastOptions, cast_with_options};
 use arrow_schema::{ArrowError, DataType};
+use bucketline_schema::Kind;
+
+/// Whether [`conform`] can give any array of the kind `stored` the kind `column`, unchanged.
+pub(super) fn holds(column: &Kind, stored: &Kind) -> bool {
+    match (column, stored) {
+        (_, Kind::Unseen) => true,
+        (Kind::List(item), Kind::List(stored)) => holds(item, stored),
+        (Kind::Struct(fields), Kind::Struct(parts)) => parts.iter().all(|(name, stored)| {
+            fields.iter().any(|field| field.0 == *name && holds(&field.1, stored))
+        }),
+        (Kind::Map(key, value), Kind::Map(stored_key, stored_value)) => {
+            holds(key, stored_key) && holds(value, stored_value)
+        }
+        (Kind::Plain(DataType::Float64), Kind::Plain(DataType::Float32)) => true,
+        _ => column == stored,
+    }
+}
 
 /// Gives `array` the type `to`, which is its own in another layout or a lossless widening of it.
 ///
 /// Struct fields are matched by name, and those that the array lacks are null.
-pub(super) fn conform(array: &ArrayRef, to: &DataType) -> Result<ArrayRef, ArrowError> {
+pub(crate) fn conform(array: &ArrayRef, to: &DataType) -> Result<ArrayRef, ArrowError> {
     let cast =
         |to| cast_with_options(array, to, &CastOptions { safe: false, ..Default::default() });
     let nulls = array.nulls().cloned();

@@ -1,8 +1,13 @@
+mod drift;
+mod repeats;
+
 use std::collections::HashMap;
 
 use ahash::RandomState;
+use bucketline_schema::{Kind, Overrides};
+use repeats::Repeats;
 
-use super::{Cells, Column, Step, Stop, names::numbered};
+use super::{Cells, Column, Step, Stop, rescue::Rescued};
 use crate::text::{Cursor, Key, quote};
 
 /// Named columns that fill row by row. A column that a row leaves out is padded with nulls later,
@@ -13,6 +18,12 @@ pub(crate) struct Fields<C> {
     rows: usize,
     /// A new name is a misfit once there are this many.
     limit: usize,
+    /// Makes the column for a new name.
+    create: Option<fn() -> C>,
+    repeats: Repeats,
+    /// Whether a value that fits no published type is an error, rather than rescued.
+    refuses_drift: bool,
+    pub(super) rescued: Rescued,
 }
 
 struct Slot<C> {
@@ -21,8 +32,6 @@ struct Slot<C> {
     filled: usize,
     column: C,
     name: String,
-    /// The last row that repeated this key, and the number that the key then got.
-    repeat: (usize, usize),
 }
 
 impl<C: Column> Slot<C> {
@@ -35,32 +44,40 @@ impl<C: Column> Slot<C> {
         self.filled = row + 1;
         &mut self.column
     }
-
-    /// Names the column and the value at `start`, if the user's type is why reading stopped.
-    #[cold]
-    fn explain(&self, stop: Stop, cursor: &mut Cursor, start: usize) -> Stop {
-        if !matches!(stop, Stop::Misfit) {
-            return stop;
-        }
-        cursor.at = start;
-        let unfit = |value| stop.unfit(&self.name, self.column.asked(), value);
-        cursor.skip(0).map_or_else(|invalid| invalid, unfit)
-    }
 }
 
 impl<C: Column> Fields<C> {
-    pub fn new<'a>(columns: impl IntoIterator<Item = (&'a str, C)>, limit: usize) -> Self {
-        let mut fields = Self { slots: Vec::new(), by_name: HashMap::default(), rows: 0, limit };
+    /// These columns and no others.
+    pub fn new<'a>(columns: impl IntoIterator<Item = (&'a str, C)>) -> Self {
+        let (slots, by_name, repeats, rescued) = Default::default();
+        let (rows, limit, create, refuses_drift) = (0, 0, None, false);
+        let mut fields =
+            Self { slots, by_name, rows, limit, create, repeats, refuses_drift, rescued };
         for (name, column) in columns {
             fields.add(name, column);
         }
         fields
     }
 
+    /// Lets new names add columns, until there are `limit`.
+    pub fn open(self, limit: usize, create: fn() -> C) -> Self {
+        Self { limit, create: Some(create), ..self }
+    }
+
+    /// Adds a column for each of the `asked` types that has none.
+    pub fn asking<'a>(mut self, asked: &'a Overrides, create: impl Fn(&'a Kind) -> C) -> Self {
+        for (name, kind) in asked.iter() {
+            if !self.by_name.contains_key(name) {
+                self.add(name, create(kind));
+            }
+        }
+        self
+    }
+
     fn add(&mut self, name: &str, column: C) -> usize {
         let (key, name) = (Key::new(quote(name) + ":"), name.to_owned());
         self.by_name.insert(name.clone(), self.slots.len());
-        self.slots.push(Slot { key, filled: 0, column, name, repeat: (0, 1) });
+        self.slots.push(Slot { key, filled: 0, column, name });
         self.slots.len() - 1
     }
 
@@ -69,14 +86,18 @@ impl<C: Column> Fields<C> {
         if let Some(&index) = self.by_name.get(name) {
             return Ok(index);
         }
-        let column = C::create().filter(|_| self.slots.len() < self.limit).ok_or(Stop::Misfit)?;
-        Ok(self.add(name, column))
+        let create = self.create.filter(|_| self.slots.len() < self.limit).ok_or(Stop::Misfit)?;
+        Ok(self.add(name, create()))
     }
 
     /// Whether the current row has a value for this column.
     #[inline(always)]
     pub fn is_filled(&self, index: usize) -> bool {
         self.slots[index].filled > self.rows
+    }
+
+    pub fn column(&mut self, index: usize) -> &mut C {
+        &mut self.slots[index].column
     }
 
     pub fn rows(&self) -> usize {
@@ -93,17 +114,17 @@ impl<C: Column> Fields<C> {
         let slot = &mut self.slots[index];
         let taken = slot.at(self.rows).cells(cells);
         slot.filled = self.rows + cells.count();
-        taken.map_err(|at| {
-            let cell = quote(cells.get(at).unwrap_or_default());
-            (at, Stop::Misfit.unfit(&slot.name, slot.column.asked(), &cell))
-        })
+        taken.or_else(|at| self.unfit_cells(index, cells, at))
     }
 
     /// Gives the JSON value at `cursor` to a top-level column.
     #[inline(always)]
     pub fn json(&mut self, index: usize, cursor: &mut Cursor, depth: usize) -> Step {
-        let (slot, start) = (&mut self.slots[index], cursor.at);
-        slot.at(self.rows).json(cursor, depth).map_err(|stop| slot.explain(stop, cursor, start))
+        let start = cursor.at;
+        match self.slots[index].at(self.rows).json(cursor, depth) {
+            Err(Stop::Misfit) => self.unfit_json(index, cursor, start, depth),
+            step => step,
+        }
     }
 
     /// Reads the object at `cursor` into the current row.
@@ -111,6 +132,19 @@ impl<C: Column> Fields<C> {
     /// A repeated key gets a column of its own in a `RECORD`, and is a misfit further down.
     #[inline]
     pub fn object<const RECORD: bool>(&mut self, cursor: &mut Cursor, depth: usize) -> Step {
+        if RECORD && self.repeats == Repeats::Expected {
+            return self.record_with_repeats(cursor, depth);
+        }
+        let start = cursor.at;
+        let step = self.members::<RECORD>(cursor, depth);
+        if RECORD && step.is_err() {
+            self.look_for_repeats(cursor, start, depth);
+        }
+        step
+    }
+
+    #[inline(always)]
+    fn members<const RECORD: bool>(&mut self, cursor: &mut Cursor, depth: usize) -> Step {
         let mut more = cursor.enter(b'}', depth)?;
         let mut index = 0;
         while more {
@@ -132,23 +166,21 @@ impl<C: Column> Fields<C> {
     /// Reads a key that is not the one expected, and finds its column.
     #[inline(never)]
     fn look_up(&mut self, cursor: &mut Cursor, is_record: bool) -> Step<usize> {
-        let first = match cursor.key()? {
+        let index = match cursor.key()? {
             Some(name) => self.index(name)?,
-            None if is_record => return Err(Stop::invalid("a key holds half a surrogate pair")),
+            None if is_record => return Err(half_a_pair()),
             None => return Err(Stop::Misfit),
         };
-        let mut index = first;
-        while self.is_filled(index) {
-            if !is_record {
-                return Err(Stop::Misfit);
-            }
-            let slot = &mut self.slots[first];
-            let last = if slot.repeat.0 == self.rows { slot.repeat.1 } else { 1 };
-            slot.repeat = (self.rows, last + 1);
-            let name = numbered(&slot.name, last + 1);
-            index = self.index(&name)?;
+        if self.is_filled(index) { Err(Stop::Misfit) } else { Ok(index) }
+    }
+
+    /// Forgets all but the first `rows` rows.
+    pub fn truncate(&mut self, rows: usize) {
+        self.rows = rows;
+        for slot in self.slots.iter_mut().filter(|slot| slot.filled > rows) {
+            slot.filled = rows;
+            slot.column.truncate(rows);
         }
-        Ok(index)
     }
 
     /// The names and columns, all of one length.
@@ -158,4 +190,8 @@ impl<C: Column> Fields<C> {
             (slot.name, slot.column)
         })
     }
+}
+
+fn half_a_pair() -> Stop {
+    Stop::invalid("a key holds half a surrogate pair")
 }
