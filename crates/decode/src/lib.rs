@@ -26,7 +26,20 @@
 //! ```
 
 // The formats share their machinery, and each uses only a part of it.
-#![cfg_attr(not(all(feature = "csv", feature = "json", feature = "parquet", feature = "avro", feature = "xml", feature = "apache", feature = "kv", feature = "text", feature = "binary")), allow(unused))]
+#![cfg_attr(
+    not(all(
+        feature = "csv",
+        feature = "json",
+        feature = "parquet",
+        feature = "avro",
+        feature = "xml",
+        feature = "apache",
+        feature = "kv",
+        feature = "text",
+        feature = "binary"
+    )),
+    allow(unused)
+)]
 
 #[cfg(feature = "apache")]
 mod apache;
@@ -65,14 +78,14 @@ mod xml;
 pub use apache::LogFormat;
 #[cfg(feature = "binary")]
 pub use binary::{BinaryLayout, BinaryOptions, ByteOrder};
+pub use block::{Block, Decoded, Output, Reject};
 #[cfg(feature = "text")]
 pub use free_text::{Pattern, TextOptions};
+pub use input::Input;
 #[cfg(feature = "kv")]
 pub use kv::KvOptions;
-#[cfg(feature = "xml")]
-pub use xml::{XmlColumn, XmlOptions};
-pub use block::{Block, Decoded, Output, Reject};
-pub use input::Input;
 pub use options::{Format, Limits, Options};
 pub use splitter::Splitter;
 pub use text::{CsvOptions, Encoding, JsonOptions};
+#[cfg(feature = "xml")]
+pub use xml::{XmlColumn, XmlOptions};

@@ -41,18 +41,25 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         let (csv, json, limits) = Default::default();
-        Self { format: None, csv, json,
-#[cfg(feature = "xml")]
-xml: Default::default(),
-#[cfg(feature = "apache")]
-log_format: None,
-#[cfg(feature = "kv")]
-kv: Default::default(),
-#[cfg(feature = "text")]
-text: Default::default(),
-#[cfg(feature = "binary")]
-binary: Default::default(),
- encoding: None, rejects: false, limits, block_size: 1 << 20 }
+        Self {
+            format: None,
+            csv,
+            json,
+            #[cfg(feature = "xml")]
+            xml: Default::default(),
+            #[cfg(feature = "apache")]
+            log_format: None,
+            #[cfg(feature = "kv")]
+            kv: Default::default(),
+            #[cfg(feature = "text")]
+            text: Default::default(),
+            #[cfg(feature = "binary")]
+            binary: Default::default(),
+            encoding: None,
+            rejects: false,
+            limits,
+            block_size: 1 << 20,
+        }
     }
 }
 

@@ -38,7 +38,9 @@ impl Splitter {
         }
         let (mut stream, compressed) = codec::open(&origin, &*input, options.block_size)?;
         // Only in binary can an object of no bytes be a record.
-        if options.format != Some(Format::Binary) && stream.head(|head| !head.is_empty())?.is_empty() {
+        if options.format != Some(Format::Binary)
+            && stream.head(|head| !head.is_empty())?.is_empty()
+        {
             return Ok(Self(None));
         }
         let format = match detect::beyond_doubt(&mut stream, named, options)? {
@@ -61,11 +63,15 @@ impl Splitter {
             #[cfg(feature = "xml")]
             Format::Xml => crate::xml::open(stream, &options.xml, from)?,
             #[cfg(feature = "apache")]
-            Format::Apache => crate::lines::open(stream, options.log_format.clone().unwrap_or_default(), from)?,
+            Format::Apache => {
+                crate::lines::open(stream, options.log_format.clone().unwrap_or_default(), from)?
+            }
             #[cfg(feature = "kv")]
             Format::Kv => crate::lines::open(stream, crate::kv::Pairs::new(options)?, from)?,
             #[cfg(feature = "text")]
-            Format::Text => crate::lines::open(stream, crate::free_text::FreeText::new(options)?, from)?,
+            Format::Text => {
+                crate::lines::open(stream, crate::free_text::FreeText::new(options)?, from)?
+            }
             #[allow(unreachable_patterns, reason = "reached when a format's feature is off")]
             format => {
                 return Err(Error::config(format!("{uri}: this build cannot read {format:?}")));

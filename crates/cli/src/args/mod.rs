@@ -3,6 +3,7 @@
 pub mod choosing;
 pub mod connection;
 pub mod discovery;
+pub mod parsers;
 pub mod parsing;
 pub mod streams;
 pub mod units;

@@ -13,7 +13,7 @@ use super::units;
 #[command(next_help_heading = "Parsing")]
 pub struct Parsing {
     /// The format of the input [default: from each object's first bytes and name]
-    #[arg(long, value_name = "csv|json|parquet")]
+    #[arg(long, value_name = "csv|json|parquet|avro|xml|apache|kv|text|binary")]
     from: Option<Format>,
     /// The character between fields, or 'tab' [default: found among , ; | and tab]
     #[arg(long, value_name = "CHAR", value_parser = character)]

@@ -12,6 +12,7 @@ use super::Context;
 use crate::args::{
     choosing::Choosing,
     discovery::Discovery,
+    parsers::Parsers,
     parsing::{Parsing, Typing},
 };
 
@@ -23,6 +24,8 @@ pub struct InputFlags {
     pub discovery: Discovery,
     #[command(flatten)]
     parsing: Parsing,
+    #[command(flatten)]
+    parsers: Parsers,
     #[command(flatten)]
     typing: Typing,
 }
@@ -37,7 +40,7 @@ pub struct Input {
 
 impl InputFlags {
     pub fn open(&self, context: &Context, sources: &[Location]) -> Result<Input> {
-        let Self { choosing, discovery, parsing, typing } = self;
+        let Self { choosing, discovery, parsing, parsers, typing } = self;
         let places: Vec<_> = match sources {
             [Location::Stdio] => Vec::new(),
             _ if sources.contains(&Location::Stdio) => {
@@ -49,7 +52,7 @@ impl InputFlags {
         let finders = places.iter().map(finder).collect::<Result<_>>()?;
         let following = discovery.following(&context.connector, &places)?;
         let records = Settings {
-            decode: parsing.options(),
+            decode: parsers.options(parsing.options())?,
             download: discovery.download(),
             ..Settings::default()
         };

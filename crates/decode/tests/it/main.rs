@@ -1,11 +1,16 @@
 //! Tests of decoding through the public interface.
 
+mod avro;
+mod binary;
 mod codecs;
 mod csv;
+mod cuts;
 mod drift;
 mod json;
+mod lines;
 mod parquet;
 mod properties;
 mod rejects;
 mod support;
 mod types;
+mod xml;

@@ -115,7 +115,7 @@ fn a_clash_is_an_error_that_a_type_settles() {
         (b"v\n007\n".to_vec(), "int64", ["[1]", "[7]"]),
     ];
     for (other, kind, rows) in cases {
-        let both = numbers.clone().and("2", other);
+        let both = numbers.clone().and("2.csv", other);
         both.fails(&["column \"v\"", "int64", "--type"]);
         both.typed(&format!("v={kind}")).gives(&format!("v: {kind}"), &rows);
     }

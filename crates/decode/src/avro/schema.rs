@@ -1,0 +1,56 @@
+use arrow_avro::{
+    reader::{Decoder, DecoderMode, ReaderBuilder},
+    schema::{AvroSchema, Fingerprint, SchemaStore},
+};
+use arrow_schema::ArrowError;
+use serde_json::{Value, json};
+
+/// The schema that a file was written with.
+pub(super) struct Schema {
+    store: SchemaStore,
+    fingerprint: Fingerprint,
+}
+
+impl Schema {
+    /// Values that are not records become the column `value`, as in JSON.
+    pub fn parse(text: &[u8]) -> Result<Self, String> {
+        Self::build(text).map_err(|cause| {
+            format!("its Avro schema is invalid, or has a type that contains itself: {cause}")
+        })
+    }
+
+    fn build(text: &[u8]) -> Result<Self, Box<dyn std::error::Error>> {
+        let mut json: Value = serde_json::from_slice(text)?;
+        keep_uuids_as_text(&mut json);
+        if json["type"] != "record" {
+            let fields = [json!({"name": "value", "type": json})];
+            json = json!({"type": "record", "name": "_record", "fields": fields});
+        }
+        let mut store = SchemaStore::new();
+        let fingerprint = store.register(AvroSchema::new(json.to_string()))?;
+        let schema = Self { store, fingerprint };
+        schema.decoder(1)?;
+        Ok(schema)
+    }
+
+    pub fn decoder(&self, rows: usize) -> Result<Decoder, ArrowError> {
+        ReaderBuilder::new()
+            .with_decoder_mode(DecoderMode::UnframedDatum)
+            .with_writer_schema_store(self.store.clone())
+            .with_active_fingerprint(self.fingerprint)
+            .with_batch_size(rows)
+            .build_decoder()
+    }
+}
+
+/// The library would turn them into 16 bytes.
+fn keep_uuids_as_text(json: &mut Value) {
+    if json["logicalType"] == "uuid" && json["type"] == "string" {
+        json.as_object_mut().and_then(|object| object.remove("logicalType"));
+    }
+    match json {
+        Value::Array(items) => items.iter_mut().for_each(keep_uuids_as_text),
+        Value::Object(object) => object.values_mut().for_each(keep_uuids_as_text),
+        _ => {}
+    }
+}

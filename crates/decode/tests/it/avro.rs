@@ -1,0 +1,107 @@
+use std::io::Write;
+
+use serde_json::{Value, json};
+
+use crate::support::{Case, case};
+
+const MARKER: &[u8] = b"0123456789abcdef";
+
+pub fn long(value: i64) -> Vec<u8> {
+    let (mut rest, mut bytes) = (((value << 1) ^ (value >> 63)) as u64, Vec::new());
+    while rest >= 0x80 {
+        bytes.push(rest as u8 | 0x80);
+        rest >>= 7;
+    }
+    [bytes, vec![rest as u8]].concat()
+}
+
+fn sized(bytes: impl AsRef<[u8]>) -> Vec<u8> {
+    [&long(bytes.as_ref().len() as i64), bytes.as_ref()].concat()
+}
+
+/// A container file. Each block is its number of records and its stored bytes.
+pub fn file(schema: &Value, codec: &str, blocks: &[(i64, Vec<u8>)]) -> Vec<u8> {
+    let entries = ["avro.schema", &schema.to_string(), "avro.codec", codec].map(sized).concat();
+    let mut file = [b"Obj\x01", &long(2)[..], &entries, &long(0), MARKER].concat();
+    for (count, bytes) in blocks {
+        file.extend([&long(*count), &sized(bytes), MARKER].concat());
+    }
+    file
+}
+
+/// A file of records whose one field `v` has this type and these encoded values.
+fn values(avro_type: Value, values: &[&[u8]]) -> Case {
+    let schema =
+        json!({"type": "record", "name": "r", "fields": [{"name": "v", "type": avro_type}]});
+    let blocks: Vec<_> = values.iter().map(|value| (1, value.to_vec())).collect();
+    case("no-extension", file(&schema, "null", &blocks))
+}
+
+#[test]
+fn logical_types_are_kept() {
+    let decimal = json!({"type": "bytes", "logicalType": "decimal", "precision": 9, "scale": 2});
+    values(json!(["null", decimal]), &[b"\x02\x04\xef\xca", b"\0"])
+        .gives("v: decimal(9,2)", &["[-41.50]", "[null]"]);
+    let micros = json!({"type": "long", "logicalType": "timestamp-micros"});
+    values(micros, &[&long(253_402_214_400_000_000)])
+        .gives("v: timestamp", &["[<9999-12-31T00:00:00Z>]"]);
+    let uuid = "FE7BC30B-4ce8-4c5e-b67c-2234a2d38e66";
+    values(json!({"type": "string", "logicalType": "uuid"}), &[&sized(uuid)])
+        .gives("v: string", &[&format!("[\"{uuid}\"]")]);
+    let duration = json!({"type": "fixed", "name": "d", "size": 12, "logicalType": "duration"});
+    values(duration, &[b"\x01\0\0\0\xff\xff\xff\xff\x03\0\0\0"]).gives(
+        "v: struct<months: int64, days: int64, milliseconds: int64>",
+        &[r#"[{"months":1,"days":4294967295,"milliseconds":3}]"#],
+    );
+}
+
+#[test]
+fn unions_are_unwrapped() {
+    let union = json!(["null", "long", "string", "bytes"]);
+    values(union.clone(), &[b"\0", b"\x02\x0e", b"\x04\x027", b"\x06\x02\xff"])
+        .gives("v: json", &["[null]", "[7]", r#"["7"]"#, r#"["/w=="]"#]);
+    values(json!({"type": "array", "items": union}), &[b"\x04\x02\x0e\x04\x02a\0"])
+        .gives("v: list<json>", &[r#"[[7,"a"]]"#]);
+}
+
+#[test]
+fn compressed_blocks_are_checked_and_bounded() {
+    let mut deflate = flate2::write::DeflateEncoder::new(Vec::new(), Default::default());
+    deflate.write_all(&[2; 500]).unwrap();
+    let mut snappy = snap::raw::Encoder::new().compress_vec(&[2; 500]).unwrap();
+    let mut crc = flate2::Crc::new();
+    crc.update(&[2; 500]);
+    snappy.extend(crc.sum().to_be_bytes());
+    let zstandard = zstd::encode_all(&[2; 500][..], 1).unwrap();
+    let ones = |codec, block| case("in.avro", file(&json!("long"), codec, &[(500, block)]));
+    for (codec, block) in [
+        ("deflate", deflate.finish().unwrap()),
+        ("snappy", snappy.clone()),
+        ("zstandard", zstandard),
+    ] {
+        let ones = ones(codec, block);
+        ones.gives("value: int64", &["[1]"; 500]);
+        ones.with(|it| it.limits.max_record_size = 100).fails(&["--max-record-size"]);
+    }
+    *snappy.last_mut().unwrap() ^= 1;
+    ones("snappy", snappy).fails(&["checksum"]);
+    ones("lzo", Vec::new()).fails(&["lzo"]);
+}
+
+#[test]
+fn damage_is_an_error() {
+    let longs = |count, bytes: &[u8]| file(&json!("long"), "null", &[(count, bytes.into())]);
+    let whole = longs(2, b"\x02\x04");
+    let wrong_marker = [&whole[..whole.len() - 1], b"!"].concat();
+    for bytes in [
+        &whole[..whole.len() - 1],
+        &wrong_marker,
+        &longs(1, b"\x02\x04"),
+        &longs(3, b"\x02\x04"),
+        &longs(i64::MAX, b"\x02"),
+    ] {
+        case("in.avro", bytes).fails(&["in.avro", "damaged"]);
+    }
+    case("in.avro", "a,b\n").fails(&["--from"]);
+    values(json!(["null", "r"]), &[b"\0"]).fails(&["contains itself"]);
+}
