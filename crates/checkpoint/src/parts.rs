@@ -44,7 +44,11 @@ impl Parts {
         let mut compressor = zstd::bulk::Compressor::new(1)?;
         compressor.include_checksum(true)?;
         let bytes = compressor.compress(&json)?.into();
-        let options = WriteOptions { write_id: Some(id.0.clone()), ..WriteOptions::default() };
+        let options = WriteOptions {
+            write_id: Some(id.0.clone()),
+            unique_name: true,
+            ..WriteOptions::default()
+        };
         self.place.store.put(&self.name(id), bytes, Condition::Absent, &options).await?;
         Ok(())
     }

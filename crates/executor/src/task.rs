@@ -109,6 +109,20 @@ impl Task {
         self
     }
 
+    /// Aims a task that was planned before its source existed at this generation of it.
+    #[must_use]
+    pub fn pinned(mut self, generation: Generation) -> Self {
+        if let Step::Copy { source, .. }
+        | Step::Move { source, .. }
+        | Step::Delete { source }
+        | Step::Tag { source, .. }
+        | Step::SetClass { source, .. } = &mut self.step
+        {
+            source.generation = generation;
+        }
+        self
+    }
+
     pub(crate) fn check_version(&self) -> Result<()> {
         match self.version {
             VERSION => Ok(()),

@@ -3,7 +3,10 @@ use bucketline_store::{Place, read_all};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::{Entry, Manifest, manifest::key_prefix};
+use crate::{
+    Entry, Manifest,
+    manifest::{is_plain, key_prefix},
+};
 
 /// A manifest as found under a root. Its keys and URIs say where the objects are now, even if the
 /// root was written somewhere else.
@@ -27,9 +30,10 @@ impl Committed {
         format!("{}{}", self.base, entry.key)
     }
 
-    /// Each entry, after the name of its object in the root's store.
+    /// Each entry that is not [`Entry::elsewhere`], after the name of its object in the root's store.
     pub fn objects(&self) -> impl Iterator<Item = (String, &Entry)> {
-        self.manifest.resources.iter().map(|entry| (self.name_in_store(entry), entry))
+        let here = self.manifest.resources.iter().filter(|entry| !entry.elsewhere);
+        here.map(|entry| (self.name_in_store(entry), entry))
     }
 
     pub(crate) async fn load(root: &Place, object: ObjectInfo) -> Result<Self> {
@@ -45,14 +49,14 @@ impl Committed {
 /// The manifest as it would read had it been written under `root`.
 fn rebase(mut manifest: Manifest, root: &Place) -> Result<Manifest> {
     let folder = root.folder();
-    for entry in &mut manifest.resources {
+    for entry in manifest.resources.iter_mut().filter(|entry| !entry.elsewhere) {
         let path = match &manifest.prefix {
             Some(prefix) => entry.key.strip_prefix(prefix),
             None => path_without_prefix(entry, &folder),
         };
-        let inside = |path: &&str| path.split('/').all(|part| !matches!(part, "" | "." | ".."));
         let outside = || Error::corrupt(format!("the key {:?} is outside the folder", entry.key));
-        (entry.key, entry.uri) = Entry::locate(root, path.filter(inside).ok_or_else(outside)?);
+        (entry.key, entry.uri) =
+            Entry::locate(root, path.filter(|path| is_plain(path)).ok_or_else(outside)?);
     }
     manifest.prefix = Some(key_prefix(root));
     Ok(manifest)

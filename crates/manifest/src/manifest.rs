@@ -48,6 +48,9 @@ pub struct Entry {
     /// Why it ends where it does.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub closed: Option<Closed>,
+    /// It was moved out of the root, to where `uri` says. `key` is then its name in that store.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub elsewhere: bool,
 }
 
 /// Why an object was closed.
@@ -77,6 +80,18 @@ pub struct Column {
 }
 
 impl Entry {
+    /// Notes that the object of a write under `root` now stands at `target`.
+    pub fn move_to(&mut self, root: &Place, target: &Place) {
+        let is_near = target.store.bucket() == root.store.bucket();
+        let path =
+            target.name.strip_prefix(&root.folder()).filter(|path| is_near && is_plain(path));
+        self.elsewhere = path.is_none();
+        (self.key, self.uri) = match path {
+            Some(path) => Self::locate(root, path),
+            None => (target.name.clone(), target.uri()),
+        };
+    }
+
     /// The `key` and `uri` of the object at `path` below `root`.
     pub fn locate(root: &Place, path: &str) -> (String, String) {
         (key_prefix(root) + path, root.store.uri(&(root.folder() + path)))
@@ -132,6 +147,11 @@ impl Manifest {
         root.store.put(&name, self.to_bytes()?.into(), Condition::Absent, &options).await?;
         Ok(root.store.uri(&name))
     }
+}
+
+/// Whether `path` stays inside any folder that it is joined to.
+pub(crate) fn is_plain(path: &str) -> bool {
+    path.split('/').all(|part| !matches!(part, "" | "." | ".."))
 }
 
 /// What the keys of a manifest under `root` start with.

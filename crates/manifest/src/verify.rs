@@ -26,6 +26,8 @@ pub struct Report {
     /// Objects named like a write that no manifest lists. A write that is committing right now,
     /// or that failed while it did, leaves these.
     pub unlisted: Vec<String>,
+    /// Listed objects that were moved to another bucket or store, and so were not checked.
+    pub unchecked: Vec<String>,
 }
 
 /// An object that differs from its entry.
@@ -62,8 +64,17 @@ pub async fn verify(root: &Place, runs: &Runs) -> Result<Report> {
         Runs::Latest => writes.last().is_some_and(|write| write.manifest.run == id.as_str()),
         Runs::One(run) => *run == id,
     };
-    let Survey { found, missing, mut unlisted } = Survey::take(root, &writes).await?;
+    let Survey { mut found, mut missing, mut unlisted } = Survey::take(root, &writes).await?;
     unlisted.retain(|object| is_write_name(&object.name).is_some_and(is_chosen));
+    for entry in writes.iter().flat_map(|write| &write.manifest.resources).filter(|e| e.elsewhere) {
+        if entry.uri != root.store.uri(&entry.key) {
+            report.unchecked.push(entry.uri.clone());
+        } else if let Some(object) = root.store.head(&entry.key).await? {
+            found.push((object, entry));
+        } else {
+            missing.push(entry.key.clone());
+        }
+    }
     report.missing = missing.iter().map(|name| root.store.uri(name)).collect();
     report.unlisted = unlisted.iter().map(|object| root.store.uri(&object.name)).collect();
     compare_all(root, &found, &mut report).await?;

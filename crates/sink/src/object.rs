@@ -122,6 +122,7 @@ impl Object {
             bytes: staged.size,
             crc32c: staged.crc32c,
             closed: Some(reason),
+            elsewhere: false,
         };
         match hold(&shared, staged.clone(), name).await {
             Ok(pending) => shared.add_complete(entry, pending),

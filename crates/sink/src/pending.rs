@@ -41,8 +41,17 @@ impl Pending {
 }
 
 /// Publishes all of `objects`, and stops at the first failure.
-pub(crate) async fn publish_all(store: &dyn Store, objects: &[Pending]) -> Result<()> {
-    let steps = stream::iter(0..objects.len()).map(|at| objects[at].clone().publish(store));
+pub(crate) async fn publish_all(
+    store: &dyn Store,
+    objects: &[Pending],
+    may_be_gone: bool,
+) -> Result<()> {
+    let steps = stream::iter(0..objects.len()).map(|at| async move {
+        match objects[at].clone().publish(store).await {
+            Err(error) if may_be_gone && error.kind() == ErrorKind::NotFound => Ok(()),
+            outcome => outcome,
+        }
+    });
     steps.buffer_unordered(CONCURRENCY).try_collect().await
 }
 

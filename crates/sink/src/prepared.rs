@@ -1,4 +1,5 @@
 use bucketline_core::{Error, Result};
+use bucketline_layout::Id;
 use bucketline_manifest::{Entry, Manifest};
 use bucketline_store::Place;
 use serde::{Deserialize, Serialize};
@@ -87,7 +88,29 @@ impl Prepared {
     /// Gives every object its name. It can be repeated.
     pub async fn publish(&self, place: &Place) -> Result<()> {
         self.check_place(place)?;
-        publish_all(&*place.store, &self.objects).await
+        publish_all(&*place.store, &self.objects, false).await
+    }
+
+    /// Like [`publish`](Self::publish), for a caller that moves the objects on, and so may have
+    /// moved some already. It must then account for each.
+    pub async fn publish_rest(&self, place: &Place) -> Result<()> {
+        self.check_place(place)?;
+        publish_all(&*place.store, &self.objects, true).await
+    }
+
+    /// The objects, for a caller that moves them before the manifest is written.
+    pub fn entries_mut(&mut self) -> &mut [Entry] {
+        &mut self.manifest.resources
+    }
+
+    /// The id that was made for this write.
+    pub fn id(&self) -> Option<&Id> {
+        self.manifest.write.as_ref()
+    }
+
+    /// The destination, as a folder's URI.
+    pub fn destination(&self) -> &str {
+        &self.destination
     }
 
     /// Tells readers that the write is whole, so call it only after [`publish`](Self::publish)

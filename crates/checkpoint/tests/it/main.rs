@@ -64,7 +64,7 @@ async fn a_paused_owner_is_fenced_and_deletes_nothing() {
     old.save(&1).await.unwrap();
     let gate = server.hold(head_writes());
     let late = tokio::spawn(async move { old.save(&2).await });
-    while gate.held() == 0 {
+    while gate.held() == 0 && !late.is_finished() {
         tokio::time::sleep(Duration::from_millis(10)).await;
     }
     let (mut new, payload) = Counter::acquire(&place, &claim()).await.unwrap();

@@ -41,6 +41,9 @@ impl Verify {
             }
             report.unlisted.iter().try_for_each(|uri| out::line(format_args!("unlisted {uri}")))?;
         }
+        for uri in &report.unchecked {
+            tracing::warn!("{uri} was moved out of this store, and is not checked");
+        }
         let (missing, altered, unlisted) =
             (report.missing.len(), report.altered.len(), report.unlisted.len());
         ensure!(

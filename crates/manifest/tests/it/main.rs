@@ -29,6 +29,7 @@ fn entry(root: &Place, path: &str) -> Entry {
         bytes: 3,
         crc32c: Crc32c::of(b"{}\n"),
         closed: None,
+        elsewhere: false,
     }
 }
 
@@ -190,6 +191,7 @@ async fn verify_finds_missing_altered_and_unlisted_objects_after_a_move() {
             {"uri": uri("a/longer"), "reason": "it has 4 bytes, not 3"},
         ],
         "unlisted": [uri(&write_name(3))],
+        "unchecked": [],
     });
     assert_eq!(json!(verify(&root, &Runs::All).await.unwrap()), expected);
     assert!(verify(&root, &Runs::Latest).await.unwrap().is_clean());

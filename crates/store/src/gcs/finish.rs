@@ -9,6 +9,7 @@ use http::StatusCode;
 
 use super::{
     bucket::{Bucket, CREATE},
+    insert::send_whole,
     resource::Resource,
     session::{Session, Span},
 };
@@ -27,8 +28,9 @@ struct Intent<'a> {
     is_staged: bool,
 }
 
-/// Writes through a session, even a few bytes: after a lost reply a session can be asked whether
-/// it finished, which needs no right to read.
+/// Writes in one request, in which the condition is checked. A new name that others might take goes
+/// through a session instead: after a lost reply that can be asked whether it finished, which needs
+/// no right to read.
 pub(super) async fn put(
     bucket: &Arc<Bucket>,
     name: &str,
@@ -46,6 +48,14 @@ pub(super) async fn put(
         unique_name: options.unique_name,
         is_staged: false,
     };
+    if options.unique_name || condition != Condition::Absent {
+        let reply = send_whole(bucket, name, bytes, intent.crc32c, condition, options).await?;
+        return match reply.status {
+            status if status.is_success() => intent.confirm(&reply),
+            StatusCode::PRECONDITION_FAILED => intent.settle(reply.refusal(CREATE), None).await,
+            _ => Err(bucket.blame_bucket(&reply, reply.refusal(CREATE))),
+        };
+    }
     let span = Span { start: 0, pieces: vec![bytes] };
     let mut retries = bucket.api.transport.retries();
     loop {

@@ -5,6 +5,7 @@ mod bucket;
 mod buckets;
 mod copy;
 mod finish;
+mod insert;
 mod key;
 mod media;
 mod read;

@@ -9,15 +9,14 @@ use http::{
     header::{CONTENT_RANGE, LOCATION, RANGE},
 };
 use object_store::{PutPayload, client::HttpRequest};
-use serde_json::json;
 
 use super::{
-    api::{escape, if_generation, legal},
     bucket::{Bucket, CREATE},
-    resource::{Properties, encode_crc},
+    insert::{insert_request, resource},
+    resource::encode_crc,
 };
 use crate::{
-    CHUNK_UNIT, Condition, WRITE_ID_KEY, WriteOptions,
+    CHUNK_UNIT, Condition, WriteOptions,
     transport::{Reply, header, request},
 };
 
@@ -63,18 +62,8 @@ impl Session {
         condition: Condition,
         options: &WriteOptions,
     ) -> Result<Self> {
-        let query = [
-            ("uploadType", Some("resumable".into())),
-            ("name", Some(legal(name)?.into())),
-            if_generation(condition),
-            ("kmsKeyName", bucket.api.kms_key.clone()),
-        ];
-        let url =
-            bucket.api.url(&format!("upload/storage/v1/b/{}/o", escape(&bucket.name)), &query);
-        let mut body = json!(properties(options));
-        body["name"] = name.into();
-        let mut request = request(Method::POST, &url, Some(&body))?;
-        request.headers_mut().extend(bucket.api.key.object.clone());
+        let body = resource(name, options);
+        let request = insert_request(bucket, "resumable", name, condition, Some(&body))?;
         let reply = bucket.send(request).await?;
         if !reply.status.is_success() {
             return Err(bucket.blame_bucket(&reply, reply.refusal(CREATE)));
@@ -177,18 +166,6 @@ impl Session {
             &format!("{}/{}", origin.join("/"), self.path.trim_start_matches('/')),
             None,
         )
-    }
-}
-
-fn properties(options: &WriteOptions) -> Properties {
-    let mut metadata = options.metadata.clone();
-    metadata.extend(options.write_id.clone().map(|id| (WRITE_ID_KEY.to_owned(), id)));
-    Properties {
-        content_type: options.content_type.clone(),
-        content_encoding: options.content_encoding.clone(),
-        storage_class: options.storage_class.clone(),
-        metadata: (!metadata.is_empty()).then_some(metadata),
-        ..Properties::default()
     }
 }
 
