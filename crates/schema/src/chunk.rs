@@ -9,6 +9,9 @@ use serde_json::value::RawValue;
 /// The key of the field metadata that marks a string column as JSON text. Its value is `"true"`.
 pub const JSON_TEXT_KEY: &str = "bucketline:json";
 
+/// The property of an Avro field that holds its column's name, where Avro forbids that name.
+pub const AVRO_NAME_KEY: &str = "bucketline:name";
+
 /// Some records on their way from a decoder to an encoder.
 #[derive(Clone, Debug)]
 pub enum Chunk {

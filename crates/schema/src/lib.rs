@@ -31,7 +31,7 @@ mod seen;
 mod shape;
 mod spelling;
 
-pub use chunk::{Chunk, JSON_TEXT_KEY, JsonLines};
+pub use chunk::{AVRO_NAME_KEY, Chunk, JSON_TEXT_KEY, JsonLines};
 pub use columns::{Column, Columns, Rule};
 pub use drift::{OnDrift, RESCUED};
 pub use kind::{Kind, UTC};
