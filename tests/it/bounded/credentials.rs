@@ -82,7 +82,7 @@ fn tokens_that_expire_or_are_revoked_cost_no_record() {
         [Credentials::AuthorizedUser, Credentials::ExternalAccount, Credentials::Impersonated]
     {
         let world = guarded(kind);
-        let mut pending = vec![Kind::List, Kind::Download, Kind::StartUpload];
+        let mut pending = vec![Kind::List, Kind::Download, Kind::FinalizeUpload];
         world.server.before(move |request, server| {
             let step = pending.iter().position(|kind| *kind == request.kind)?;
             match pending.remove(step) {

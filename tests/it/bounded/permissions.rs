@@ -36,7 +36,7 @@ fn an_account_that_may_only_create_can_redo_a_write() {
     let (world, mut input) = (create_only(), wide(0..PAST_THE_SAMPLE));
     input.push(json!({"id": 0.5}));
     world.put("t.json", ndjson(&input));
-    world.run("run t.json gs://lake/team-a --to parquet --roll-records 500").ok().says("afresh");
+    run_with_redo(&world, "run t.json gs://lake/team-a --to parquet --roll-records 500");
     let ids =
         |records: &[serde_json::Value]| Vec::from_iter(records.iter().map(|it| it["id"].as_f64()));
     assert!(ids(&committed(&world, "gs://lake/team-a")) == ids(&input));

@@ -105,7 +105,7 @@ fn nothing_to_read_is_an_error_only_on_request() {
 fn flags_choose_and_order_the_objects_across_listing_pages() {
     let world = World::new();
     for (name, hours, team) in
-        [("a.json", 1, "red"), ("b.txt", 30, "blue"), ("sub/c.json", 5, "red")]
+        [("a.json", 1, "red"), ("b.jsonl", 30, "blue"), ("sub/c.json", 5, "red")]
     {
         let created = world.server.now() - Duration::from_hours(hours);
         let attributes = Attributes::new().created(created).metadata("team", team);
@@ -119,12 +119,12 @@ fn flags_choose_and_order_the_objects_across_listing_pages() {
     world.server.short_pages(1);
     world.server.empty_pages(true);
     for (flags, expected) in [
-        ("", &["a.json", "b.txt", "sub/c.json"][..]),
-        ("--order created", &["b.txt", "sub/c.json", "a.json"]),
+        ("", &["a.json", "b.jsonl", "sub/c.json"][..]),
+        ("--order created", &["b.jsonl", "sub/c.json", "a.json"]),
         ("--glob *.json", &["a.json", "sub/c.json"]),
-        ("--no-recurse", &["a.json", "b.txt"]),
+        ("--no-recurse", &["a.json", "b.jsonl"]),
         ("--since 24h --min-age 2h", &["sub/c.json"]),
-        ("--tag team=blue", &["b.txt"]),
+        ("--tag team=blue", &["b.jsonl"]),
         ("--skip-tag team=blue --limit 1", &["a.json"]),
     ] {
         let output = world.run(&format!("cat gs://raw/in {flags}")).ok();

@@ -29,6 +29,13 @@ pub fn everywhere(test: impl Fn(&World, &str, &str)) {
     }
 }
 
+/// Runs `args`, and checks that a late value made the run start again. With more threads it would
+/// read further ahead, and might see that value in time.
+#[track_caller]
+pub fn run_with_redo(world: &World, args: &str) -> Output {
+    world.command(args).env("RAYON_NUM_THREADS", "1").run().ok().says("afresh")
+}
+
 pub fn numbered(ids: Range<u64>) -> Vec<Value> {
     ids.map(|id| json!({"id": id, "label": format!("row {id}")})).collect()
 }

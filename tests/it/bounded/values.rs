@@ -128,8 +128,7 @@ fn a_field_first_seen_past_the_sample_becomes_a_column_of_every_object() {
         world.put(&format!("{source}/a.json"), ndjson(&numbered(0..3)));
         world.put(&format!("{source}/b.json"), &text);
         let flags = "--to parquet --resource %BN% --roll-records 1000 --chunk-size 256KiB --json";
-        let summary =
-            world.run(&format!("run {source} {destination} {flags}")).ok().says("afresh").json();
+        let summary = run_with_redo(world, &format!("run {source} {destination} {flags}")).json();
 
         let expected = [numbered(0..3), input.clone()].concat();
         assert_same(&committed(world, destination), &expected);
@@ -158,7 +157,7 @@ fn a_late_misfit_is_redone_over_the_same_generations() {
             }
             None
         });
-        world.run(&format!("run gs://kept/in gs://lake/out --to {format}")).ok().says("afresh");
+        run_with_redo(&world, &format!("run gs://kept/in gs://lake/out --to {format}"));
         assert_same(&committed(&world, "gs://lake/out"), &expected);
     }
 }
