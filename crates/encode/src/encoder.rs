@@ -6,7 +6,9 @@ use bucketline_core::Result;
 use bucketline_schema::Chunk;
 use bytes::Bytes;
 
-use crate::{Encoding, json::JsonEncoder, output::Output};
+use crate::{
+    Encoding, Format, body::Bodies, csv::Csv, json::Json, output::Output, text::TextEncoder,
+};
 
 /// What a format provides. Finished bytes go to the `Output`.
 pub(crate) trait FormatEncoder: Send {
@@ -36,20 +38,23 @@ pub struct Encoder {
 impl Encoder {
     /// Starts an object. Buffers are allocated when records arrive.
     pub fn new(encoding: Encoding) -> Self {
+        let codec = encoding.compression();
         let format: Box<dyn FormatEncoder> = match encoding.format() {
             #[cfg(feature = "parquet")]
-            crate::Format::Parquet => {
-                Box::new(crate::parquet::ParquetEncoder::new(encoding.compression()))
-            }
-            _ => Box::new(JsonEncoder::new(encoding)),
+            Format::Parquet => Box::new(crate::parquet::ParquetEncoder::new(codec)),
+            #[cfg(feature = "avro")]
+            Format::Avro => Box::new(crate::avro::AvroEncoder::new(codec)),
+            Format::Csv => Box::new(TextEncoder::new(Csv::new(encoding.formulas()), codec)),
+            Format::StringBody => Box::new(TextEncoder::new(Bodies, codec)),
+            json => Box::new(TextEncoder::new(Json::new(json == Format::Json), codec)),
         };
         Self { format, output: Output::default() }
     }
 
     /// Adds the records of `chunk`.
     ///
-    /// Parquet takes only batches. The first one fixes the columns, even if it has no rows, and
-    /// one with other columns fails with `ErrorKind::Drift`.
+    /// Parquet, Avro and CSV take only batches. The first one fixes the columns, even if it has no
+    /// rows, and one with other columns fails with `ErrorKind::Drift`.
     pub fn write(&mut self, chunk: &Chunk) -> Result<()> {
         self.format.write(chunk, &mut self.output)
     }
@@ -78,7 +83,7 @@ impl Encoder {
 
     /// Ends the object and returns the bytes that were not taken yet.
     ///
-    /// An object without records is valid too: `[]`, an empty gzip stream, or Parquet with the
+    /// An object without records is valid too: `[]`, an empty gzip stream, or a table with the
     /// columns of a batch that had no rows.
     pub fn finish(mut self) -> Result<Vec<Bytes>> {
         self.format.finish(&mut self.output)?;

@@ -1,10 +1,10 @@
-//! Record chunks to bytes: JSON formats and Parquet, plain or compressed.
+//! Record chunks to bytes: JSON formats, CSV, lines of text, Parquet and Avro, plain or compressed.
 //!
 //! An [`Encoding`] is a [`Format`] with a codec that suits it. An [`Encoder`] turns the chunks of
 //! one object into its bytes. Its calls block, and spread large work over rayon's global pool.
 //! [`json_lines`] renders one batch, for those who print records rather than store them.
 //!
-//! Parquet needs the `parquet` feature, which is on by default.
+//! Parquet and Avro need the features `parquet` and `avro`, which are on by default.
 //!
 //! ```
 //! use std::sync::Arc;
@@ -21,14 +21,22 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#[cfg(feature = "avro")]
+mod avro;
+mod body;
 mod compress;
+mod csv;
 mod encoder;
 mod encoding;
 mod json;
 mod output;
 #[cfg(feature = "parquet")]
 mod parquet;
+mod slices;
+mod table;
+mod text;
 
+pub use csv::Formulas;
 pub use encoder::Encoder;
 pub use encoding::{Encoding, Format};
 pub use json::json_lines;

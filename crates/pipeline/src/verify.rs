@@ -4,6 +4,7 @@ use bucketline_core::{Crc32c, ErrorKind, ObjectInfo, Result};
 use bucketline_decode::{Limits, Options};
 use bucketline_manifest::{Altered, Entry, Report, Runs, list, verify};
 use bucketline_reader::{Event, Object, Records, Settings, Types};
+use bucketline_sink::{Encoding, Format};
 use bucketline_store::Place;
 use futures::{StreamExt, TryStreamExt, stream};
 
@@ -31,7 +32,7 @@ async fn check(root: &Place, name: String, entry: &Entry) -> Result<Option<Alter
         Ok(Some((_, crc32c))) if crc32c != entry.crc32c => {
             format!("its bytes have CRC32C {crc32c}, not {}", entry.crc32c)
         }
-        Ok(Some((rows, _))) if rows != entry.rows => {
+        Ok(Some((rows, _))) if !agrees(&name, rows, entry.rows) => {
             format!("it has {rows} records, not {}", entry.rows)
         }
         Ok(Some(_)) => return Ok(None),
@@ -41,6 +42,12 @@ async fn check(root: &Place, name: String, entry: &Entry) -> Result<Option<Alter
         Err(error) => return Err(error),
     };
     Ok(Some(Altered { uri: entry.uri.clone(), reason }))
+}
+
+/// Bodies are read back as lines, and one with a line break takes several.
+fn agrees(name: &str, found: u64, listed: u64) -> bool {
+    let has_bodies = Encoding::from_name(name).is_some_and(|it| it.format() == Format::StringBody);
+    found == listed || (has_bodies && found > listed)
 }
 
 async fn read(root: &Place, name: &str) -> Result<Option<(u64, Crc32c)>> {

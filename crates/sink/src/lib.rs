@@ -43,7 +43,7 @@ mod writer;
 mod writers;
 
 pub use bucketline_core::{Compression, Error, ErrorKind, Location, Result};
-pub use bucketline_encode::{Encoding, Format};
+pub use bucketline_encode::{Encoding, Format, Formulas};
 pub use bucketline_layout::Id;
 pub use bucketline_manifest::{Closed, Entry};
 pub use bucketline_schema::{Chunk, JsonLines};

@@ -90,7 +90,7 @@ impl Settings {
     pub fn check(&self, place: &Place) -> Result<()> {
         self.chosen_partition()?;
         let gzipped_text =
-            self.encoding.format().is_json() && self.encoding.compression() == Compression::Gzip;
+            self.encoding.format().is_text() && self.encoding.compression() == Compression::Gzip;
         let faults = [
             (self.memory < MIN_MEMORY, "--memory must be at least 16MiB"),
             (self.roll_size == Some(0), "--roll-size must be more than zero"),

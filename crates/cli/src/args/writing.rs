@@ -1,7 +1,7 @@
 use bucketline::{
     Compression, Result,
     layout::{Id, Template},
-    sink::{Encoding, Format, Settings},
+    sink::{Encoding, Format, Formulas, Settings},
     store::Place,
 };
 use clap::Args;
@@ -12,11 +12,14 @@ use super::units;
 #[command(next_help_heading = "Writing")]
 pub struct Writing {
     /// The format of the output [default: ndjson, or that of a destination with an extension]
-    #[arg(long, value_name = "parquet|ndjson|jsonl|json")]
+    #[arg(long, value_name = "parquet|ndjson|jsonl|json|csv|avro|string_body")]
     to: Option<Format>,
-    /// The codec [default: snappy for Parquet, else none]
+    /// The codec [default: snappy for Parquet and Avro, else none]
     #[arg(long, value_name = "none|gzip|zstd|snappy")]
     compression: Option<Compression>,
+    /// What to do with CSV text that a spreadsheet may run as a formula; only escape changes it
+    #[arg(long, value_name = "warn|keep|escape|fail", default_value = "warn")]
+    csv_formulas: Formulas,
     /// Set Content-Encoding on gzipped text, so that GCS serves it decompressed
     #[arg(long)]
     content_encoding: bool,
@@ -40,7 +43,8 @@ impl Writing {
         let format = self.to.unwrap_or(default.encoding.format());
         let named = (format == default.encoding.format()).then(|| default.encoding.compression());
         Ok(Settings {
-            encoding: Encoding::new(format, self.compression.or(named))?,
+            encoding: Encoding::new(format, self.compression.or(named))?
+                .with_formulas(self.csv_formulas),
             content_encoding: self.content_encoding,
             partition: self.partition.clone(),
             run: self.run_id.clone(),

@@ -20,6 +20,11 @@ use crate::{commands::Context, exit::Done};
 /// More resources than this get no query each.
 const MOST_QUERIES: usize = 5;
 
+const CSV_DIALECT: &str =
+    r#", header = true, delim = ',', quote = '"', escape = '"', allow_quoted_nulls = false"#;
+const LINES_DIALECT: &str = ", header = false, names = ['body'], all_varchar = true, delim = '', \
+                             quote = '', escape = '', force_not_null = ['body'], strict_mode = false";
+
 #[derive(Serialize)]
 struct Line<'a> {
     #[serde(flatten)]
@@ -97,8 +102,14 @@ fn query(resource: &str, run: &str, destination: &Place, settings: &Settings) ->
         Some(_) => (format!("{folder}/**/*{extension}"), ", union_by_name = true"),
         None => (format!("{folder}/**/{run}*{extension}"), ""),
     };
-    let function = if encoding.format() == Format::Parquet { "read_parquet" } else { "read_json" };
-    format!("SELECT * FROM {function}('{files}'{options});")
+    let (function, dialect) = match encoding.format() {
+        Format::Parquet => ("read_parquet", ""),
+        Format::Avro => ("read_avro", ""),
+        Format::Csv => ("read_csv", CSV_DIALECT),
+        Format::StringBody => ("read_csv", LINES_DIALECT),
+        _ => ("read_json", ""),
+    };
+    format!("SELECT * FROM {function}('{files}'{dialect}{options});")
 }
 
 /// `text` as part of a file pattern inside an SQL string.

@@ -3,6 +3,7 @@ use arrow_avro::{
     schema::{AvroSchema, Fingerprint, SchemaStore},
 };
 use arrow_schema::ArrowError;
+use bucketline_schema::AVRO_NAME_KEY;
 use serde_json::{Value, json};
 
 /// The schema that a file was written with.
@@ -21,7 +22,7 @@ impl Schema {
 
     fn build(text: &[u8]) -> Result<Self, Box<dyn std::error::Error>> {
         let mut json: Value = serde_json::from_slice(text)?;
-        keep_uuids_as_text(&mut json);
+        adapt(&mut json);
         if json["type"] != "record" {
             let fields = [json!({"name": "value", "type": json})];
             json = json!({"type": "record", "name": "_record", "fields": fields});
@@ -43,14 +44,17 @@ impl Schema {
     }
 }
 
-/// The library would turn them into 16 bytes.
-fn keep_uuids_as_text(json: &mut Value) {
+/// Gives fields their original names, and keeps UUIDs as text: the library would make them 16 bytes.
+fn adapt(json: &mut Value) {
+    if json[AVRO_NAME_KEY].is_string() {
+        json["name"] = json[AVRO_NAME_KEY].clone();
+    }
     if json["logicalType"] == "uuid" && json["type"] == "string" {
         json.as_object_mut().and_then(|object| object.remove("logicalType"));
     }
     match json {
-        Value::Array(items) => items.iter_mut().for_each(keep_uuids_as_text),
-        Value::Object(object) => object.values_mut().for_each(keep_uuids_as_text),
+        Value::Array(items) => items.iter_mut().for_each(adapt),
+        Value::Object(object) => object.values_mut().for_each(adapt),
         _ => {}
     }
 }

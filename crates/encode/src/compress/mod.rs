@@ -17,7 +17,7 @@ use crate::output::Output;
 
 const BLOCK: usize = 512 << 10;
 /// The first blocks are small, so that the compression ratio is known early.
-const FIRST_BLOCK: usize = 16 << 10;
+pub(crate) const FIRST_BLOCK: usize = 16 << 10;
 const GZIP_HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
 /// An empty deflate block that is marked as the last.
 const DEFLATE_END: [u8; 2] = [3, 0];
@@ -112,13 +112,25 @@ impl Compressor {
     }
 }
 
+pub(crate) fn zstd_frame(bytes: &[u8]) -> io::Result<Vec<u8>> {
+    let mut zstd = zstd::bulk::Compressor::new(ZSTD_LEVEL)?;
+    zstd.include_checksum(true)?;
+    zstd.compress(bytes)
+}
+
+/// A whole deflate stream, without gzip's header and trailer.
+#[cfg(feature = "avro")]
+pub(crate) fn deflate_stream(bytes: &[u8]) -> Vec<u8> {
+    let mut stream = deflate::deflate(bytes);
+    stream.extend_from_slice(&DEFLATE_END);
+    stream
+}
+
 /// One block, with the checksum of its text if the codec needs that.
 fn compress(codec: Compression, text: &[u8]) -> io::Result<(Vec<u8>, Crc)> {
     let mut crc = Crc::new();
     if codec == Compression::Zstd {
-        let mut zstd = zstd::bulk::Compressor::new(ZSTD_LEVEL)?;
-        zstd.include_checksum(true)?;
-        return Ok((zstd.compress(text)?, crc));
+        return Ok((zstd_frame(text)?, crc));
     }
     crc.update(text);
     Ok((deflate::deflate(text), crc))

@@ -10,13 +10,16 @@ use arrow_array::RecordBatch;
 use bucketline_core::Result;
 use bucketline_schema::{Chunk, JsonLines};
 use bytes::Bytes;
-use rayon::prelude::*;
 
 use self::value::Object;
-use crate::{Encoding, Format, compress::Compressor, encoder::FormatEncoder, output::Output};
-
-/// The text that one task renders. Less is not worth a hand-over to another thread.
-const SLICE: usize = 256 << 10;
+pub(crate) use self::{
+    string::unquote,
+    value::{Writer, writer},
+};
+use crate::{
+    slices,
+    text::{Emit, TextFormat},
+};
 
 /// Renders each row of `batch` as a JSON object on a line of its own.
 ///
@@ -39,63 +42,22 @@ pub fn json_lines(batch: &RecordBatch) -> Result<JsonLines> {
 fn render(batch: &RecordBatch, mut emit: impl FnMut(Bytes) -> Result<()>) -> Result<()> {
     let rows = batch.num_rows();
     let object = Object::new(batch.schema_ref().fields(), batch.columns(), rows)?;
-    // Each round tells the next how long a line is.
-    let (mut done, mut first) = (0, Vec::with_capacity(1024));
-    while done < rows && first.len() < SLICE / 32 {
-        write_line(&object, done, &mut first);
-        done += 1;
-    }
-    let mut line = first.len().div_ceil(done.max(1));
-    emit(fitted(first))?;
-    while done < rows {
-        let step = SLICE.div_ceil(line);
-        let end = rows.min(done + step * 4 * rayon::current_num_threads());
-        let slice = |start: usize| {
-            let range = start..end.min(start + step);
-            let mut text = Vec::with_capacity(range.len() * (line + line / 8));
-            range.for_each(|row| write_line(&object, row, &mut text));
-            fitted(text)
-        };
-        let texts: Vec<_> = match end - done <= step {
-            true => vec![slice(done)],
-            false => (done..end).into_par_iter().step_by(step).map(slice).collect(),
-        };
-        line = texts.iter().map(Bytes::len).sum::<usize>().div_ceil(end - done);
-        done = end;
-        texts.into_iter().try_for_each(&mut emit)?;
-    }
-    Ok(())
+    let line = |row, out: &mut Vec<u8>| {
+        object.write(row, out);
+        out.push(b'\n');
+        Ok(())
+    };
+    slices::render(rows, line, |_, lines| emit(lines))
 }
 
-/// Gives back spare capacity, if there is so much that the length would misstate the memory.
-fn fitted(mut text: Vec<u8>) -> Bytes {
-    text.shrink_to(text.len() + text.len() / 4);
-    text.into()
-}
-
-fn write_line(object: &Object<'_>, row: usize, out: &mut Vec<u8>) {
-    object.write(row, out);
-    out.push(b'\n');
-}
-
-pub(crate) struct JsonEncoder {
+pub(crate) struct Json {
     is_array: bool,
     has_records: bool,
-    compressor: Compressor,
 }
 
-impl JsonEncoder {
-    pub(crate) fn new(encoding: Encoding) -> Self {
-        Self {
-            is_array: encoding.format() == Format::Json,
-            has_records: false,
-            compressor: Compressor::new(encoding.compression()),
-        }
-    }
-
-    fn write_lines(&mut self, lines: Bytes, output: &mut Output) -> Result<()> {
-        let text = if self.is_array { self.elements(&lines) } else { lines };
-        self.compressor.write(text, output)
+impl Json {
+    pub(crate) fn new(is_array: bool) -> Self {
+        Self { is_array, has_records: false }
     }
 
     /// Puts the opening bracket or a comma before each line.
@@ -112,31 +74,21 @@ impl JsonEncoder {
     }
 }
 
-impl FormatEncoder for JsonEncoder {
-    fn write(&mut self, chunk: &Chunk, output: &mut Output) -> Result<()> {
+impl TextFormat for Json {
+    fn write(&mut self, chunk: &Chunk, emit: Emit<'_>) -> Result<()> {
+        let mut write =
+            |lines: Bytes| emit(if self.is_array { self.elements(&lines) } else { lines });
         match chunk {
-            Chunk::Batch(batch) => render(batch, |lines| self.write_lines(lines, output)),
-            Chunk::Json(lines) => self.write_lines(lines.bytes().clone(), output),
+            Chunk::Batch(batch) => render(batch, write),
+            Chunk::Json(lines) => write(lines.bytes().clone()),
         }
     }
 
-    fn flush(&mut self, output: &mut Output) -> Result<()> {
-        self.compressor.flush(output)
-    }
-
-    fn finish(mut self: Box<Self>, output: &mut Output) -> Result<()> {
-        if self.is_array {
-            let end = if self.has_records { "\n]\n" } else { "[]\n" };
-            self.compressor.write(end.into(), output)?;
+    fn end(&self) -> &'static str {
+        match (self.is_array, self.has_records) {
+            (false, _) => "",
+            (true, false) => "[]\n",
+            (true, true) => "\n]\n",
         }
-        self.compressor.finish(output)
-    }
-
-    fn memory_size(&self) -> usize {
-        self.compressor.memory_size()
-    }
-
-    fn remaining_size(&self) -> u64 {
-        self.compressor.remaining_size()
     }
 }

@@ -1,6 +1,7 @@
 //! JSON strings.
 
 use base64::{Engine, engine::general_purpose::STANDARD};
+use bucketline_core::{Error, Result};
 use serde::de::IgnoredAny;
 
 fn is_special(byte: u8) -> bool {
@@ -72,6 +73,21 @@ pub(super) fn write_json(text: &[u8], out: &mut Vec<u8>) {
     // In valid JSON, a line end can only be white space.
     let unbroken = |&byte: &u8| if matches!(byte, b'\n' | b'\r') { b' ' } else { byte };
     out.extend(text.trim_ascii().iter().map(unbroken));
+}
+
+/// If the JSON value from `start` on is a string, replaces it with its text.
+pub(crate) fn unquote(start: usize, out: &mut Vec<u8>) -> Result<()> {
+    let [b'"', inner @ .., b'"'] = &out[start..] else { return Ok(()) };
+    if memchr::memchr(b'\\', inner).is_none() {
+        out.pop();
+        out.remove(start);
+        return Ok(());
+    }
+    let text: String = serde_json::from_slice(&out[start..])
+        .map_err(|cause| Error::data(format!("a string is not valid Unicode: {cause}")))?;
+    out.truncate(start);
+    out.extend_from_slice(text.as_bytes());
+    Ok(())
 }
 
 pub(super) fn write_base64(bytes: &[u8], out: &mut Vec<u8>) {

@@ -16,7 +16,12 @@ use super::{scalar, string};
 const KEY_WIDTH: usize = 16;
 
 /// Writes the value at an index.
-pub(super) type Writer<'a> = Box<dyn Fn(usize, &mut Vec<u8>) + Sync + 'a>;
+pub(crate) type Writer<'a> = Box<dyn Fn(usize, &mut Vec<u8>) + Sync + 'a>;
+
+/// Writes the values of one column of a batch.
+pub(crate) fn writer<'a>(field: &Field, column: &'a dyn Array) -> Result<Writer<'a>> {
+    Context::new(field, column.len()).writer(column)
+}
 
 /// Writes the rows of a batch or the values of a struct.
 pub(super) struct Object<'a> {

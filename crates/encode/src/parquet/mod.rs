@@ -6,18 +6,19 @@ mod pages;
 mod plan;
 mod types;
 
-use arrow_schema::{Schema, SchemaRef};
+use arrow_schema::Schema;
 use bucketline_core::{Compression, Error, Result};
 use bucketline_schema::Chunk;
 use parquet::{basic, errors::ParquetError};
 
 use self::file::File;
-use crate::{encoder::FormatEncoder, output::Output};
+use crate::{encoder::FormatEncoder, output::Output, table::Table};
 
 pub(crate) struct ParquetEncoder {
     codec: basic::Compression,
-    /// The first batch's schema, and the file that it began.
-    open: Option<(SchemaRef, File)>,
+    table: Table,
+    /// The file that the first batch began.
+    open: Option<File>,
 }
 
 impl ParquetEncoder {
@@ -28,7 +29,7 @@ impl ParquetEncoder {
             Compression::Gzip => basic::Compression::GZIP(Default::default()),
             Compression::Zstd => basic::Compression::ZSTD(Default::default()),
         };
-        Self { codec, open: None }
+        Self { codec, table: Table::new("Parquet"), open: None }
     }
 
     fn start(&self, schema: &Schema) -> Result<File> {
@@ -38,53 +39,33 @@ impl ParquetEncoder {
 
 impl FormatEncoder for ParquetEncoder {
     fn write(&mut self, chunk: &Chunk, output: &mut Output) -> Result<()> {
-        let Chunk::Batch(batch) = chunk else {
-            return Err(Error::config("Parquet takes typed batches, not JSON text"));
+        let batch = self.table.admit(chunk)?;
+        let file = match &mut self.open {
+            Some(file) => file,
+            None => self.open.insert(self.start(batch.schema_ref())?),
         };
-        if batch.num_columns() == 0 && batch.num_rows() > 0 {
-            return Err(Error::data(
-                "Parquet cannot hold records that have no fields: use --to ndjson",
-            ));
-        }
-        let (first, file) = match &mut self.open {
-            Some(open) => open,
-            None => self.open.insert((batch.schema(), self.start(batch.schema_ref())?)),
-        };
-        check_same(first, batch.schema_ref())?;
         file.write(&types::convert(batch, file.schema())?, output).map_err(failed)
     }
 
     fn flush(&mut self, output: &mut Output) -> Result<()> {
-        self.open.as_mut().map_or(Ok(()), |(_, file)| file.flush(output).map_err(failed))
+        self.open.as_mut().map_or(Ok(()), |file| file.flush(output).map_err(failed))
     }
 
     fn finish(self: Box<Self>, output: &mut Output) -> Result<()> {
         let file = match self.open {
-            Some((_, file)) => file,
+            Some(file) => file,
             None => self.start(&Schema::empty())?,
         };
         file.finish(output).map_err(failed)
     }
 
     fn memory_size(&self) -> usize {
-        self.open.as_ref().map_or(0, |(_, file)| file.memory_size())
+        self.open.as_ref().map_or(0, |file| file.memory_size())
     }
 
     fn remaining_size(&self) -> u64 {
-        self.open.as_ref().map_or(0, |(_, file)| file.remaining_size() as u64)
+        self.open.as_ref().map_or(0, |file| file.remaining_size() as u64)
     }
-}
-
-fn check_same(first: &Schema, next: &Schema) -> Result<()> {
-    let (first, next) = (first.fields(), next.fields());
-    if first == next {
-        return Ok(());
-    }
-    let change = match first.iter().zip(next).find(|(first, next)| first != next) {
-        Some((first, next)) => format!("{first} became {next}"),
-        None => format!("{} columns became {}", first.len(), next.len()),
-    };
-    Err(Error::drift(format!("the columns changed inside one Parquet object: {change}")))
 }
 
 fn failed(error: ParquetError) -> Error {

@@ -29,6 +29,8 @@ fn names_give_encodings() {
         ("a.ndjson", ".ndjson", "application/x-ndjson"),
         ("a.b.JSONL", ".jsonl", "application/x-ndjson"),
         ("a.json", ".json", "application/json"),
+        ("a.csv", ".csv", "text/csv; charset=utf-8"),
+        ("a.Txt", ".txt", "text/plain; charset=utf-8"),
         ("a.ndjson.gz", ".ndjson.gz", "application/gzip"),
         ("a.json.zst", ".json.zst", "application/zstd"),
     ] {

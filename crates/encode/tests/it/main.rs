@@ -1,5 +1,8 @@
 //! Tests of the public API.
 
+#[cfg(feature = "avro")]
+mod avro;
+mod csv;
 mod encodings;
 mod json;
 #[cfg(feature = "parquet")]
