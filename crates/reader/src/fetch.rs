@@ -18,7 +18,7 @@ use tokio::{
 
 use crate::{
     Object,
-    input::{Downloaded, Stdin, Streamed},
+    input::{Downloaded, Rest, Stdin, Streamed},
 };
 
 /// Objects up to this size are fetched whole, many at once.
@@ -43,6 +43,7 @@ pub(crate) struct Fetched {
     pub input: Arc<dyn Input>,
     /// Known at the latest when the input has been read as a whole.
     pub checksum: Arc<OnceLock<Crc32c>>,
+    pub rest: Rest,
     _held: Vec<OwnedSemaphorePermit>,
 }
 
@@ -117,6 +118,7 @@ async fn fetch(
     let info = &object.info;
     let checksum = Arc::new(info.crc32c.map_or_else(OnceLock::new, OnceLock::from));
     let wanted = checksums && info.crc32c.is_none();
+    let rest = Rest::default();
     let input: Arc<dyn Input> = match (&object.store, way) {
         (None, _) => Arc::new(Stdin),
         (Some(store), Way::Memory) => {
@@ -134,9 +136,10 @@ async fn fetch(
             info: info.clone(),
             runtime: Handle::current(),
             checksum: wanted.then(|| checksum.clone()),
+            rest: rest.clone(),
         }),
     };
-    Ok(Fetched { input, checksum, _held: held })
+    Ok(Fetched { input, checksum, rest, _held: held })
 }
 
 async fn copy_to_disk(store: &dyn Store, info: &ObjectInfo, to: &Download) -> Result<Downloaded> {

@@ -97,6 +97,30 @@ impl Finder {
         Ok(self)
     }
 
+    /// Leaves out `folder`, to which the job moves or copies objects, if that lies below the source.
+    #[must_use]
+    pub fn without(mut self, folder: &Place) -> Self {
+        let (source, name) = (self.place.folder(), folder.folder());
+        if folder.store.bucket() == self.place.store.bucket() && name.len() > source.len() {
+            self.outputs.extend(name.starts_with(&source).then_some(name));
+        }
+        self
+    }
+
+    /// Whether a new object of the hinted name would be read, as far as the name tells.
+    pub fn would_take(&self, hint: &Hint) -> bool {
+        self.covers(hint) && self.judge_name(&hint.name).is_none()
+    }
+
+    fn judge_name(&self, name: &str) -> Option<Skip> {
+        let below = name.strip_prefix(&self.place.folder());
+        let path = below.unwrap_or_else(|| name.rsplit('/').next().unwrap_or(name));
+        let is_output = self.outputs.iter().any(|output| name.starts_with(output));
+        (is_output.then_some(Skip::Output))
+            .or_else(|| self.filter.not_data(below?))
+            .or_else(|| self.filter.unwanted_path(path))
+    }
+
     /// What decides which objects it takes.
     pub fn recipe(&self) -> Recipe {
         let (selection, outputs) = (self.filter.selection().clone(), self.outputs.clone());
@@ -214,14 +238,10 @@ impl Scan {
     }
 
     async fn judge(&mut self, info: &ObjectInfo) -> Result<Result<Object, Skip>> {
-        let Finder { place, filter, outputs, .. } = &self.finder;
+        let Finder { place, filter, .. } = &self.finder;
         let name = info.name.as_str();
         let below = name.strip_prefix(&self.folder);
-        let path = below.unwrap_or_else(|| name.rsplit('/').next().unwrap_or(name));
-        let is_output = outputs.iter().any(|output| name.starts_with(output));
-        let skip = (is_output.then_some(Skip::Output))
-            .or_else(|| filter.not_data(below?))
-            .or_else(|| filter.unwanted(path, info, self.now));
+        let skip = self.finder.judge_name(name).or_else(|| filter.unwanted_facts(info, self.now));
         let from = match (skip, &self.seen) {
             (Some(skip), _) => Err(skip),
             (None, Some(seen)) => seen.resume(&*place.store, info).await?,

@@ -14,6 +14,24 @@ use bytes::{Buf, Bytes};
 use futures::{TryStreamExt, stream::BoxStream};
 use tokio::runtime::Handle;
 
+/// What a decoder left unread of a whole object. Only at its end does a fault on the way show.
+#[derive(Clone, Default)]
+pub(crate) struct Rest(Arc<Mutex<Option<Pieces>>>);
+
+type Pieces = BoxStream<'static, Result<Bytes>>;
+
+impl Rest {
+    fn replace(&self, pieces: Option<Pieces>) -> Option<Pieces> {
+        std::mem::replace(&mut self.0.lock().expect("replacing does not panic"), pieces)
+    }
+
+    pub async fn check(&self) -> Result<()> {
+        let Some(mut pieces) = self.replace(None) else { return Ok(()) };
+        while pieces.try_next().await?.is_some() {}
+        Ok(())
+    }
+}
+
 /// Reads from the store as the decoder asks.
 pub(crate) struct Streamed {
     pub store: Arc<dyn Store>,
@@ -21,6 +39,7 @@ pub(crate) struct Streamed {
     pub runtime: Handle,
     /// Filled in when a read of the whole object ends.
     pub checksum: Option<Arc<OnceLock<Crc32c>>>,
+    pub rest: Rest,
 }
 
 impl Input for Streamed {
@@ -32,6 +51,7 @@ impl Input for Streamed {
         let _context = self.runtime.enter();
         let checksum = self.checksum.clone().filter(|_| range.is_none());
         Ok(Box::new(StreamReader {
+            rest: range.is_none().then(|| self.rest.clone()),
             stream: Some(self.store.read(&self.info, range)),
             runtime: self.runtime.clone(),
             piece: Bytes::new(),
@@ -41,10 +61,19 @@ impl Input for Streamed {
 }
 
 struct StreamReader {
-    stream: Option<BoxStream<'static, Result<Bytes>>>,
+    stream: Option<Pieces>,
+    rest: Option<Rest>,
     runtime: Handle,
     piece: Bytes,
     checksum: Option<(Crc32c, Arc<OnceLock<Crc32c>>)>,
+}
+
+impl Drop for StreamReader {
+    fn drop(&mut self) {
+        if let Some(rest) = &self.rest {
+            rest.replace(self.stream.take());
+        }
+    }
 }
 
 impl Read for StreamReader {

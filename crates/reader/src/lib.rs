@@ -25,12 +25,14 @@
 //! # Ok(()) }
 //! ```
 
+mod event;
 mod feed;
 mod fetch;
 mod find;
 mod input;
 mod object;
 mod pool;
+mod portion;
 mod records;
 mod roots;
 mod select;
@@ -38,12 +40,13 @@ mod split;
 mod types;
 
 pub use bucketline_store::Place;
+pub use event::Event;
 pub use feed::{Feed, Hint, News};
 #[cfg(feature = "gcs")]
 pub use feed::{audit::AuditLog, pubsub::PubSub};
 pub use fetch::Download;
 pub use find::{Finder, Found, Recipe, Scan, Seen};
 pub use object::{Cursor, Object};
-pub use records::{Event, Records, Settings};
+pub use records::{Records, Settings};
 pub use select::{Filter, Order, Selection, Skip};
-pub use types::Types;
+pub use types::{Published, Types};

@@ -50,6 +50,6 @@ impl Object {
 pub struct Cursor {
     /// A boundary from which the decoder can resume.
     pub position: Position,
-    /// The records between that boundary and this place.
+    /// The records, rejects among them, between that boundary and this place.
     pub skip: u64,
 }

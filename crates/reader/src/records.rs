@@ -2,16 +2,16 @@
 
 use std::{collections::VecDeque, sync::Arc};
 
-use bucketline_core::{Crc32c, Error, Position, Result};
-use bucketline_decode::{Block, Decoded, Options};
+use bucketline_core::{Error, ErrorKind, Position, Result};
+use bucketline_decode::{Block, Decoded, Options, Output};
 use bucketline_schema::{Chunk, Shape};
 use tokio::sync::mpsc;
 
 use crate::{
-    Cursor, Download, Object, Types,
+    Cursor, Download, Event, Object, Types,
     pool::{self, Task},
+    portion::{portion, records_in},
     split::{Piece, pieces},
-    types::observe,
 };
 
 /// Small blocks count as this large, which bounds the length of the window.
@@ -39,30 +39,6 @@ impl Default for Settings {
     }
 }
 
-/// What reading brings next.
-#[derive(Debug)]
-pub enum Event {
-    /// Records, never none. When a value does not fit the columns so far, they widen: the chunk
-    /// then has another schema than the earlier ones of its resource.
-    Records {
-        /// Where they come from.
-        object: Arc<Object>,
-        /// The records.
-        chunk: Chunk,
-        /// The place of the record after them.
-        next: Cursor,
-    },
-    /// An object was read to its end.
-    Finished {
-        /// The object.
-        object: Arc<Object>,
-        /// Its checksum, if known.
-        crc32c: Option<Crc32c>,
-    },
-    /// The generation was deleted or replaced before its end was read.
-    Missing(Arc<Object>),
-}
-
 /// The records of a list of objects.
 pub struct Records {
     settings: Settings,
@@ -72,6 +48,8 @@ pub struct Records {
     weight: usize,
     /// How many of the records that the current object is to skip have been passed.
     passed: u64,
+    /// Why the rest of the current object is passed over.
+    broken: Option<Error>,
 }
 
 enum Slot {
@@ -85,6 +63,7 @@ struct Work {
     block: Arc<Block>,
     /// The records of the block that were handed out or skipped.
     taken: usize,
+    is_observed: bool,
     stage: Stage,
 }
 
@@ -92,7 +71,7 @@ enum Stage {
     Waiting,
     Observing(Task<Result<Shape>>),
     Decoding(Task<Result<Decoded>>),
-    Decoded(Chunk),
+    Decoded(Output),
 }
 
 impl Slot {
@@ -108,7 +87,15 @@ impl Records {
     /// Starts to read `objects` in order. It must be called inside a tokio runtime.
     pub fn new(objects: Vec<Arc<Object>>, types: Types, settings: Settings) -> Self {
         let pieces = (!objects.is_empty()).then(|| pieces(objects, &settings));
-        Self { settings, types, pieces, window: VecDeque::new(), weight: 0, passed: 0 }
+        Self {
+            settings,
+            types,
+            pieces,
+            window: VecDeque::new(),
+            weight: 0,
+            passed: 0,
+            broken: None,
+        }
     }
 
     /// The types so far.
@@ -121,7 +108,14 @@ impl Records {
         self.types
     }
 
-    /// The next event, with at most `max_rows` records. Cancelling the call loses nothing.
+    /// In a continuous job, fixes the types of all records that were handed out so far.
+    pub fn publish_types(&mut self) {
+        for resource in self.types.publish() {
+            self.decode_afresh(&resource);
+        }
+    }
+
+    /// The next event, with at most `max_rows` rows. Cancelling the call loses nothing.
     pub async fn next(&mut self, max_rows: usize) -> Result<Option<Event>> {
         loop {
             self.fill();
@@ -131,19 +125,18 @@ impl Records {
                     self.receive().await;
                     continue;
                 }
-                Some(Slot::Block(work)) => work,
-                Some(Slot::End(_)) => {
-                    self.passed = 0;
-                    let Some(Slot::End(end)) = self.pop() else { unreachable!("it is in front") };
-                    return end.map(Some);
+                Some(Slot::End(_)) => return self.end().map(Some),
+                Some(Slot::Block(_)) if self.broken.is_some() => {
+                    self.pop();
+                    continue;
                 }
+                Some(Slot::Block(work)) => work,
             };
             match &mut work.stage {
                 Stage::Waiting => self.sample().await,
                 Stage::Observing(task) => {
-                    let (shape, resource) = (task.await, work.object.resource.clone());
-                    work.stage = Stage::Waiting;
-                    self.widen(&resource, shape?)?;
+                    let shape = task.await;
+                    self.observed(shape)?;
                 }
                 Stage::Decoding(task) => {
                     let has_room = self.weight < capacity();
@@ -163,11 +156,27 @@ impl Records {
         }
     }
 
+    fn end(&mut self) -> Result<Event> {
+        let Some(Slot::End(end)) = self.pop() else { unreachable!("it is in front") };
+        self.passed = 0;
+        match (end?, self.broken.take()) {
+            (Event::Finished { object, .. } | Event::Broken(object, _), Some(cause)) => {
+                Ok(Event::Broken(object, cause))
+            }
+            (event, _) => Ok(event),
+        }
+    }
+
     fn push(&mut self, piece: Piece) {
         let slot = match piece {
-            Piece::Block { object, start, block } => {
-                Slot::Block(Work { object, start, block, taken: 0, stage: Stage::Waiting })
-            }
+            Piece::Block { object, start, block } => Slot::Block(Work {
+                object,
+                start,
+                block,
+                taken: 0,
+                is_observed: false,
+                stage: Stage::Waiting,
+            }),
             Piece::End(end) => Slot::End(end),
         };
         self.weight += slot.weight();
@@ -231,38 +240,51 @@ impl Records {
         }
         let blocks =
             self.window.iter().filter(|slot| !is_other(slot)).filter_map(|slot| match slot {
-                Slot::Block(work) if self.types.is_typed(&work.block, &self.settings) => {
-                    Some((work.object.clone(), work.block.clone()))
-                }
-                _ => None,
+                Slot::Block(work) => Some(work.block.clone()),
+                Slot::End(_) => None,
             });
-        self.front_stage(Stage::Observing(observe(blocks.collect())));
+        let typed = blocks.filter(|block| self.types.is_typed(block, &self.settings)).collect();
+        self.front().stage = Stage::Observing(self.types.observe(typed));
     }
 
-    fn front_stage(&mut self, stage: Stage) {
-        self.front().stage = stage;
+    fn observed(&mut self, shape: Result<Shape>) -> Result<()> {
+        let work = self.front();
+        (work.stage, work.is_observed) = (Stage::Waiting, true);
+        let resource = work.object.resource.clone();
+        match shape {
+            Ok(shape) => self.types.widen(&resource, shape).map(|()| self.decode_afresh(&resource)),
+            Err(error) => self.fail(error),
+        }
     }
 
     fn decoded(&mut self, decoded: Result<Decoded>) -> Result<()> {
         let work = self.front();
         work.stage = Stage::Waiting;
-        work.stage = match decoded? {
-            Decoded::Chunk(chunk) => Stage::Decoded(chunk),
-            Decoded::Misfit => {
-                Stage::Observing(observe(vec![(work.object.clone(), work.block.clone())]))
+        match decoded {
+            Ok(Decoded::Chunk(output)) => work.stage = Stage::Decoded(output),
+            Ok(Decoded::Misfit) if work.is_observed => {
+                let uri = work.object.uri();
+                return Err(Error::data(format!("{uri}: no column types fit its records")));
             }
-        };
+            Ok(Decoded::Misfit) => {
+                let block = work.block.clone();
+                self.front().stage = Stage::Observing(self.types.observe(vec![block]));
+            }
+            Err(error) => return self.fail(error),
+        }
         Ok(())
     }
 
-    /// Takes in what the block in front holds, and decodes its resource's blocks afresh.
-    fn widen(&mut self, resource: &Arc<str>, shape: Shape) -> Result<()> {
-        let before = self.types.columns(resource).cloned();
-        self.types.widen(resource, shape)?;
-        if before.as_ref() == self.types.columns(resource) {
-            let uri = self.front().object.uri();
-            return Err(Error::data(format!("{uri}: no column types fit its records")));
+    /// Where rejects are allowed, bad data in the block in front ends only its object.
+    fn fail(&mut self, error: Error) -> Result<()> {
+        if !(self.settings.decode.rejects && error.kind() == ErrorKind::Data) {
+            return Err(error);
         }
+        self.broken = Some(error);
+        Ok(())
+    }
+
+    fn decode_afresh(&mut self, resource: &Arc<str>) {
         for slot in &mut self.window {
             if let Slot::Block(work) = slot
                 && work.object.resource == *resource
@@ -270,28 +292,30 @@ impl Records {
                 work.stage = Stage::Waiting;
             }
         }
-        Ok(())
     }
 
     /// Hands out records of the decoded block in front, if any are left after the resume point.
     fn take(&mut self, max_rows: usize) -> Option<Event> {
         let passed = self.passed;
         let work = self.front();
-        let Stage::Decoded(chunk) = &work.stage else { unreachable!("it is decoded") };
-        let rows = chunk.rows();
-        let skip = (rows - work.taken).min((work.object.from.skip - passed) as usize);
-        let offset = work.taken + skip;
-        let count = (rows - offset).min(max_rows);
-        let chunk = if count == rows { chunk.clone() } else { chunk.slice(offset, count) };
-        work.taken = offset + count;
+        let Stage::Decoded(output) = &work.stage else { unreachable!("it is decoded") };
+        let all = records_in(output);
+        let skip = (all - work.taken).min((work.object.from.skip - passed) as usize);
+        let part = portion(output, work.taken + skip, max_rows);
+        let count = records_in(&part);
+        work.taken += skip + count;
         let object = work.object.clone();
         let mut next = Cursor { position: work.start, skip: work.taken as u64 };
-        if work.taken == rows {
+        if work.taken == all {
             next = Cursor { position: work.block.end(), skip: 0 };
             self.pop();
         }
         self.passed += skip as u64;
-        (count > 0).then_some(Event::Records { object, chunk, next })
+        let Output { chunk, rejects, rescued } = part;
+        if matches!(&chunk, Chunk::Batch(batch) if batch.num_rows() > 0) {
+            self.types.note_use(&object.resource);
+        }
+        (count > 0).then_some(Event::Records { object, chunk, rejects, rescued, next })
     }
 }
 

@@ -67,6 +67,7 @@ pub enum Skip {
     AlreadyRead,
     SameContent,
     Changed,
+    Rejected,
 }
 
 impl Skip {
@@ -85,6 +86,7 @@ impl Skip {
             Self::Output => "written by this job",
             Self::AlreadyRead => "already read",
             Self::SameContent => "a new generation of content already read",
+            Self::Rejected => "rejected as unreadable (see `state retry`)",
             Self::Changed => "changed since it was read (--on-change ignore)",
         }
     }
@@ -129,17 +131,24 @@ impl Filter {
 
     /// Why the user's choices leave that object out at the time `now`, if they do.
     pub fn unwanted(&self, path: &str, info: &ObjectInfo, now: Timestamp) -> Option<Skip> {
-        let Selection { no_recurse, since, min_age, tags, skip_tags, .. } = &self.selection;
+        self.unwanted_path(path).or_else(|| self.unwanted_facts(info, now))
+    }
+
+    pub(crate) fn unwanted_path(&self, path: &str) -> Option<Skip> {
+        if self.selection.no_recurse && path.contains('/') {
+            return Some(Skip::Subfolder);
+        }
+        (!self.globs.is_empty() && !self.globs.is_match(path)).then_some(Skip::Glob)
+    }
+
+    pub(crate) fn unwanted_facts(&self, info: &ObjectInfo, now: Timestamp) -> Option<Skip> {
+        let Selection { since, min_age, tags, skip_tags, .. } = &self.selection;
         let age = Duration::try_from(now.duration_since(info.created)).unwrap_or_default();
         let has = |tag: &String| match tag.split_once('=') {
             Some((name, value)) => info.metadata.get(name).is_some_and(|found| found == value),
             None => info.metadata.contains_key(tag),
         };
-        if *no_recurse && path.contains('/') {
-            Some(Skip::Subfolder)
-        } else if !self.globs.is_empty() && !self.globs.is_match(path) {
-            Some(Skip::Glob)
-        } else if since.is_some_and(|since| info.created < since) {
+        if since.is_some_and(|since| info.created < since) {
             Some(Skip::TooOld)
         } else if !tags.iter().all(has) || skip_tags.iter().any(has) {
             Some(Skip::Tag)

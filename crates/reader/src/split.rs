@@ -7,7 +7,7 @@ use std::{
 };
 
 use bucketline_core::{Error, ErrorKind, Position, Result};
-use bucketline_decode::{Block, Splitter};
+use bucketline_decode::{Block, Input, Splitter};
 use bucketline_store::checksum;
 use tokio::{runtime::Handle, sync::mpsc};
 
@@ -60,15 +60,13 @@ struct Stage {
 
 impl Stage {
     fn split(&self, object: &Arc<Object>, mut fetching: Fetching) -> Result<Event> {
-        let stopped = || Error::unavailable(format!("{}: reading was stopped", object.uri()));
-        let fetched = self.runtime.block_on(&mut fetching.0).map_err(|_| stopped())??;
-        let mut start = object.from.position;
-        let (input, columns) = (fetched.input.clone(), object.folder_columns.clone());
-        for block in Splitter::open(&object.uri(), input, &self.settings.decode, columns, start)? {
-            let block = Arc::new(block?);
-            let start = std::mem::replace(&mut start, block.end());
-            let piece = Piece::Block { object: object.clone(), start, block };
-            self.sender.blocking_send(piece).map_err(|_| stopped())?;
+        let fetched = self.runtime.block_on(&mut fetching.0).map_err(|_| stopped(object))??;
+        match self.send_blocks(object, fetched.input.clone()) {
+            Err(cause) if self.settings.decode.rejects && cause.kind() == ErrorKind::Data => {
+                self.runtime.block_on(fetched.rest.check())?;
+                return Ok(Event::Broken(object.clone(), cause));
+            }
+            sent => sent?,
         }
         let crc32c = match (fetched.checksum.get(), &object.store) {
             (None, Some(store)) if self.settings.checksums => {
@@ -78,4 +76,19 @@ impl Stage {
         };
         Ok(Event::Finished { object: object.clone(), crc32c })
     }
+
+    fn send_blocks(&self, object: &Arc<Object>, input: Arc<dyn Input>) -> Result<()> {
+        let (columns, mut start) = (object.folder_columns.clone(), object.from.position);
+        for block in Splitter::open(&object.uri(), input, &self.settings.decode, columns, start)? {
+            let block = Arc::new(block?);
+            let start = std::mem::replace(&mut start, block.end());
+            let piece = Piece::Block { object: object.clone(), start, block };
+            self.sender.blocking_send(piece).map_err(|_| stopped(object))?;
+        }
+        Ok(())
+    }
+}
+
+fn stopped(object: &Object) -> Error {
+    Error::unavailable(format!("{}: reading was stopped", object.uri()))
 }
