@@ -36,6 +36,7 @@ mod connector;
 #[cfg_attr(not(feature = "gcs"), path = "no_gcs.rs")]
 mod gcs;
 mod local;
+mod outbox;
 mod place;
 mod store;
 mod task;
@@ -49,6 +50,7 @@ pub use connector::Connector;
 #[cfg(feature = "gcs")]
 pub use gcs::Service;
 pub use local::LocalStore;
+pub use outbox::Outbox;
 pub use place::Place;
 pub use store::{
     Condition, CopyOptions, Depth, Metadata, Probe, Staged, Store, Upload, WRITE_ID_KEY,

@@ -1,4 +1,4 @@
-use std::{collections::BTreeMap, fmt, ops::Range};
+use std::{collections::BTreeMap, fmt, ops::Range, path::Path};
 
 use async_trait::async_trait;
 use bucketline_core::{Crc32c, Error, Generation, ObjectInfo, Result};
@@ -90,6 +90,13 @@ pub trait Store: fmt::Debug + Send + Sync + 'static {
     /// metadata, this is a `Conflict`, unless the same generation already holds these entries.
     async fn tag(&self, object: &ObjectInfo, metadata: &Metadata) -> Result<ObjectInfo>;
 
+    /// Uploads `file`, create-only, as the object that `wanted` describes by its name, size,
+    /// checksum, headers and metadata. The upload's session is kept in the private file `note`, so a
+    /// repeat by any process goes on at the server's offset. Only a bucket can do this.
+    async fn deliver(&self, _file: &Path, wanted: &ObjectInfo, _note: &Path) -> Result<ObjectInfo> {
+        Err(Error::config(format!("{}: only a bucket resumes uploads", self.uri(&wanted.name))))
+    }
+
     /// The unfinished uploads under `prefix` that take up space for good if their process dies.
     /// [`Store::delete`] removes one. A bucket has none, as its uploads expire.
     async fn drafts(&self, _prefix: &str) -> Result<Vec<ObjectInfo>> {
@@ -144,6 +151,7 @@ pub struct Staged {
 pub(crate) enum Handle {
     Local { draft: Draft, generation: Generation },
     Gcs(Parked),
+    Outbox(WriteOptions),
 }
 
 /// A resumable upload that lacks only its last request.

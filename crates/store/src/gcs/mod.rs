@@ -4,6 +4,7 @@ mod api;
 mod bucket;
 mod buckets;
 mod copy;
+mod deliver;
 mod finish;
 mod insert;
 mod key;
@@ -17,6 +18,7 @@ mod upload;
 
 use std::{
     ops::Range,
+    path::Path,
     sync::{Arc, atomic::Ordering},
 };
 
@@ -167,6 +169,11 @@ impl Store for GcsStore {
 
     async fn tag(&self, object: &ObjectInfo, metadata: &Metadata) -> Result<ObjectInfo> {
         self.bucket.tag(object, metadata).await.map_err(self.bucket.failed("tag", &object.name))
+    }
+
+    async fn deliver(&self, file: &Path, wanted: &ObjectInfo, note: &Path) -> Result<ObjectInfo> {
+        let delivery = deliver::Delivery { bucket: &self.bucket, file, object: wanted, note };
+        delivery.run().await.map_err(self.bucket.failed("write", &wanted.name))
     }
 
     async fn probe(&self) -> Result<Probe> {

@@ -21,7 +21,7 @@ use crate::{
 };
 
 /// "Resume Incomplete": the session is open, and its `Range` header says how much it holds.
-const INCOMPLETE: StatusCode = StatusCode::PERMANENT_REDIRECT;
+pub(super) const INCOMPLETE: StatusCode = StatusCode::PERMANENT_REDIRECT;
 
 #[derive(Clone)]
 pub(super) struct Session {
@@ -170,7 +170,7 @@ impl Session {
 }
 
 /// How many bytes a 308 reports. No `Range` means none.
-fn stored_bytes(reply: &Reply) -> Result<u64> {
+pub(super) fn stored_bytes(reply: &Reply) -> Result<u64> {
     let Some(range) = reply.headers.get(RANGE) else { return Ok(0) };
     let last = range.to_str().ok().and_then(|text| text.strip_prefix("bytes=0-")?.parse().ok());
     last.and_then(|last: u64| last.checked_add(1))

@@ -119,7 +119,7 @@ impl GcsUpload {
     }
 }
 
-async fn send_chunk(session: Session, span: Span) -> Result<()> {
+pub(super) async fn send_chunk(session: Session, span: Span) -> Result<()> {
     let Some(reply) = session.send(&span, None).await? else { return Ok(()) };
     if !reply.status.is_success() {
         return Err(closed(&reply));
