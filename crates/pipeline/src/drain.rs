@@ -6,7 +6,11 @@ use bucketline_core::Result;
 use bucketline_schema::Chunk;
 use tokio::time::{Instant, timeout_at};
 
-use crate::{Source, State, Step, job::Job};
+use crate::{
+    Rejecting, Source, State, Step,
+    job::Job,
+    rejects::{Rejects, Score},
+};
 
 /// How long after records were delivered their position is saved.
 const SAVE_AFTER: Duration = Duration::from_secs(5);
@@ -18,10 +22,11 @@ const SAVE_AFTER: Duration = Duration::from_secs(5);
 pub async fn drain<S: Source>(
     source: &mut S,
     state: Option<&State>,
+    rejecting: Option<&Rejecting>,
     stop: impl Future<Output = ()>,
     deliver: impl AsyncFnMut(Chunk) -> Result<()>,
 ) -> Result<()> {
-    let Some(state) = state else { return pour(source, None, stop, deliver).await };
+    let Some(state) = state else { return pour(source, None, rejecting, stop, deliver).await };
     let (mut job, saved) = Job::acquire(state).await?;
     let outcome = async {
         let unfinished = saved.as_ref().is_some_and(|saved| !saved.finished);
@@ -29,7 +34,7 @@ pub async fn drain<S: Source>(
         if unfinished {
             job.settle(source, None).await?;
         }
-        pour(source, Some(&mut job), stop, deliver).await
+        pour(source, Some(&mut job), rejecting, stop, deliver).await
     };
     let outcome = outcome.await;
     job.release(outcome).await
@@ -38,14 +43,16 @@ pub async fn drain<S: Source>(
 async fn pour<S: Source>(
     source: &mut S,
     mut job: Option<&mut Job<S>>,
+    rejecting: Option<&Rejecting>,
     stop: impl Future<Output = ()>,
     mut deliver: impl AsyncFnMut(Chunk) -> Result<()>,
 ) -> Result<()> {
     let mut stop = pin!(stop);
+    let mut rejects = Rejects::new(rejecting, &Default::default(), Score::default());
     let mut due: Option<Instant> = None;
     loop {
         let next = async {
-            match due {
+            match due.filter(|_| job.is_some()) {
                 Some(due) if due <= Instant::now() => Ok(Step::Commit),
                 Some(due) => {
                     timeout_at(due, source.next(usize::MAX)).await.unwrap_or(Ok(Step::Commit))
@@ -58,23 +65,39 @@ async fn pour<S: Source>(
             () = &mut stop => Step::End,
             step = next => step?,
         };
-        let is_end = matches!(step, Step::End);
-        match (step, &mut job) {
-            (Step::Records(_, chunk), _) => {
-                deliver(chunk).await?;
-                due.get_or_insert_with(|| Instant::now() + SAVE_AFTER);
-            }
-            (Step::Complete(_), _) => {}
-            (Step::End, _) if due.is_none() => {}
-            (Step::Commit | Step::End, Some(job)) => {
+        let (chunk, rejected) = match step {
+            Step::Records(_, chunk) => (Some(chunk), Vec::new()),
+            Step::Sifted(_, chunk, rejected) => (chunk, rejected),
+            Step::Complete(_) => continue,
+            Step::End if due.is_none() && job.is_some() => return Ok(()),
+            Step::Commit if job.is_none() => continue,
+            Step::Commit | Step::End => {
+                rejects.check_budget()?;
+                if let (Some(prepared), Some(to)) = (rejects.prepare().await?, rejecting) {
+                    prepared.commit(&to.place).await?;
+                }
+                match &mut job {
+                    Some(job) => {
+                        job.commit(source, None, None).await?;
+                        job.settle(source, None).await?;
+                    }
+                    None => {
+                        source.position();
+                        source.acknowledge().await?;
+                    }
+                }
+                if matches!(step, Step::End) {
+                    return Ok(());
+                }
                 due = None;
-                job.commit(source, None, None).await?;
-                job.settle(source, None).await?;
+                continue;
             }
-            (Step::Commit | Step::End, None) => due = None,
+        };
+        rejects.add(&rejected).await?;
+        if let Some(chunk) = chunk {
+            rejects.score.good_rows += chunk.rows() as u64;
+            deliver(chunk).await?;
         }
-        if is_end {
-            return Ok(());
-        }
+        due.get_or_insert_with(|| Instant::now() + SAVE_AFTER);
     }
 }

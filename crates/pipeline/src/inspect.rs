@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use bucketline_checkpoint::{Checkpoint, Snapshot};
+use bucketline_checkpoint::{Checkpoint, Claim, Snapshot};
 use bucketline_core::{Error, ErrorKind, Generation, Result};
 use bucketline_layout::Id;
 use bucketline_reader::{Cursor, Found, Hint};
@@ -13,7 +13,7 @@ use serde::{Serialize, de::IgnoredAny};
 use crate::{
     ObjectsPosition,
     job::Saved,
-    objects::{Entry, Memory},
+    objects::{Actions, Entry, Memory, Parked},
 };
 
 /// The state of a job that reads objects, as last saved.
@@ -42,6 +42,8 @@ pub struct Overview {
     pub half_read: Vec<String>,
     /// The records of a committed write that may still have to be published.
     pub pending_rows: Option<u64>,
+    /// The after-read actions that wait for `state retry`, and why.
+    pub parked: Vec<String>,
     /// When the last full listing behind a feed began.
     pub last_listing: Option<Timestamp>,
 }
@@ -55,6 +57,8 @@ pub struct Explanation {
     pub generation_read: Option<Generation>,
     /// Where it goes on in that generation, if it has read only a part.
     pub resumes_at: Option<Cursor>,
+    /// Why its after-read action waits for `state retry`, if it does.
+    pub parked: Option<String>,
     /// What the next run does with the object as it is now, in words.
     pub next: String,
 }
@@ -80,7 +84,10 @@ impl Inspection {
             updated: *updated,
             objects: ledger.count().await?,
             half_read: position.iter().flat_map(|p| &p.half_read).map(Hint::to_string).collect(),
-            pending_rows: pending.map(|pending| pending.write.rows()),
+            pending_rows: pending
+                .and_then(|pending| pending.write.as_ref())
+                .map(|write| write.rows()),
+            parked: self.parked().map(|parked| parked.reason.clone()).collect(),
             last_listing: position.and_then(|position| position.feed.listed),
         })
     }
@@ -89,12 +96,18 @@ impl Inspection {
     pub async fn explain(&self, connector: &Connector, object: &Place) -> Result<Explanation> {
         let uri = object.uri();
         let entry: Option<Entry> = self.snapshot.ledger.get(&uri).await?;
+        let parked = self.parked().find(|parked| parked.task.source() == Some(&uri));
         Ok(Explanation {
+            parked: parked.map(|parked| parked.reason.clone()),
             uri,
             generation_read: entry.as_ref().map(|entry| entry.generation),
             resumes_at: entry.and_then(|entry| entry.at),
             next: self.foresee(connector, Hint::new(object.store.bucket(), &object.name)).await?,
         })
+    }
+
+    fn parked(&self) -> impl Iterator<Item = &Parked> {
+        self.snapshot.payload.iter().flat_map(|saved| &saved.position.actions.parked)
     }
 
     async fn foresee(&self, connector: &Connector, hint: Hint) -> Result<String> {
@@ -121,6 +134,48 @@ impl Inspection {
         }
         Ok("nothing: it is outside the job's sources".into())
     }
+}
+
+/// What [`retry`] did.
+#[derive(Debug, Default, Serialize)]
+pub struct Retried {
+    /// The parked actions that are now done.
+    pub actions_done: u64,
+    /// Those whose target is still taken.
+    pub actions_parked: u64,
+    /// The next run reads the rejected rest of the object.
+    pub reopened: bool,
+}
+
+/// Tries the parked actions of the job at `place` again, or only that of `object`. If the rest of
+/// that object was rejected, the next run reads it again.
+pub async fn retry(
+    connector: &Connector,
+    place: &Place,
+    object: Option<&Place>,
+) -> Result<Retried> {
+    let claim = Claim::new(Inspection::read(place).await?.snapshot.purpose.unwrap_or_default());
+    let (checkpoint, saved) = Checkpoint::<Saved<ObjectsPosition>>::acquire(place, &claim).await?;
+    let Some(mut saved) = saved else {
+        return checkpoint.release().await.map(|()| Retried::default());
+    };
+    let uri = object.map(Place::uri);
+    let parked = &mut saved.position.actions.parked;
+    let chosen = parked.extract_if(.., |it| uri.is_none() || it.task.source() == uri.as_deref());
+    let mut actions = Actions { owed: chosen.map(|it| it.task).collect(), parked: Vec::new() };
+    let tried = actions.owed.len() as u64;
+    let actions_parked = actions.perform(connector).await?;
+    parked.extend(actions.parked);
+    let mut retried =
+        Retried { actions_done: tried - actions_parked, actions_parked, reopened: false };
+    if let (Some(object), Some(uri)) = (object, uri)
+        && let Some(entry) = checkpoint.ledger().get::<Entry>(&uri).await?.filter(|it| it.rejected)
+    {
+        checkpoint.ledger().insert(&uri, &Entry { rejected: false, ..entry });
+        saved.position.half_read.insert(Hint::new(object.store.bucket(), &object.name));
+        retried.reopened = true;
+    }
+    checkpoint.save_and_release(&saved).await.map(|()| retried)
 }
 
 /// Makes the job at `place` forget all that it has read. It works on corrupt state too, and

@@ -22,15 +22,18 @@
 //! ```
 
 mod drain;
+mod events;
 mod gc;
 mod inspect;
 mod job;
 mod objects;
 mod publish;
+mod rejects;
 mod run;
 mod settings;
 mod source;
 mod summary;
+mod sweep;
 mod verify;
 mod write;
 
@@ -39,9 +42,12 @@ pub use bucketline_reader::Finder;
 pub use bucketline_store::Place;
 pub use drain::drain;
 pub use gc::leftovers;
-pub use inspect::{Explanation, Inspection, Overview, reset};
+pub use inspect::{Explanation, Inspection, Overview, Retried, reset, retry};
 pub use job::State;
-pub use objects::{Counts, Following, Objects, ObjectsPosition, OnChange, Preview, Reading, Tally};
+pub use objects::{
+    AfterRead, Counts, Following, Objects, ObjectsPosition, OnChange, Preview, Reading, Tally,
+};
+pub use rejects::{Budget, RejectKind, Rejected, Rejecting};
 pub use run::run;
 pub use settings::{Boundaries, Settings};
 pub use source::{Source, Step};

@@ -4,7 +4,7 @@ use std::{pin::pin, time::Duration};
 
 use bucketline_core::{Error, Result};
 use bucketline_layout::{Id, manifest_key};
-use bucketline_sink::{Layout, Mode, Prepared, Sink};
+use bucketline_sink::{Layout, Mode, Written};
 use bucketline_store::Place;
 use futures::FutureExt;
 use tokio::time::Instant;
@@ -12,7 +12,9 @@ use tokio::time::Instant;
 use crate::{
     Settings, Source, Summary,
     job::{Job, Saved},
-    publish::{Pending, sweep},
+    publish::Pending,
+    rejects::Score,
+    sweep::sweep,
     write::{Reason, Write},
 };
 
@@ -46,31 +48,18 @@ async fn without_state<S: Source>(
     settings: &Settings,
     stop: impl Future<Output = ()>,
 ) -> Result<Summary> {
-    let mut write = Write::new(Sink::new(destination.clone(), settings.sink.clone())?, None);
+    let mut write = Write::new(destination, settings, settings.sink.clone(), Score::default())?;
     let filled = write.fill(source, None, pin!(stop.map(|()| Err(stopped())))).await;
-    let (rows, prepared) = prepare(write, filled).await?;
+    let (score, pending) = write.prepare(filled).await?;
     source.position();
     let mut summary = Summary { reached_end: true, ..Summary::default() };
-    summary.add(rows, Pending { write: prepared }.publish(destination).await?);
+    summary.add(score, pending.publish(destination, settings).await?);
     source.acknowledge().await?;
     Ok(summary)
 }
 
 fn stopped() -> Error {
     Error::unavailable("the run was stopped, and nothing was committed")
-}
-
-/// Completes a write that was filled well, and discards any other.
-async fn prepare(write: Write, filled: Result<Reason>) -> Result<(u64, Prepared)> {
-    match filled {
-        Ok(_) => Ok((write.rows, write.sink.prepare().await?)),
-        Err(error) => {
-            if let Err(left) = write.sink.abort().await {
-                tracing::warn!("the failed write could not be cleared away: {left}");
-            }
-            Err(error)
-        }
-    }
 }
 
 /// A run with state.
@@ -84,7 +73,7 @@ struct Run<'a, S: Source> {
     summary: Summary,
 }
 
-impl<S: Source> Run<'_, S> {
+impl<'a, S: Source> Run<'a, S> {
     async fn go(
         mut self,
         saved: Option<Saved<S::Position>>,
@@ -103,22 +92,24 @@ impl<S: Source> Run<'_, S> {
             }
         });
         loop {
-            let mut write = Write::new(self.sink()?, self.settings.continuous);
+            let mut write = self.begin()?;
             let quiet_until = (!self.job.is_saved()).then(|| Instant::now() + SETTLE);
             let filled = write.fill(self.source, quiet_until, stop.as_mut()).await;
             let reason = filled.clone().ok();
             match reason {
                 Some(Reason::Quiet) => self.job.save_settled().await?,
-                Some(Reason::Boundary) if write.rows == 0 => self.commit(0, None).await?,
-                Some(_) if write.rows == 0 && is_continuous => {}
+                Some(Reason::Boundary) if write.is_empty() => {
+                    self.commit(Score::default(), None).await?
+                }
+                Some(_) if write.is_empty() && is_continuous => {}
                 _ => {
-                    let (rows, prepared) = prepare(write, filled).await?;
-                    self.commit(rows, Some(Pending { write: prepared })).await?;
+                    let (score, pending) = write.prepare(filled).await?;
+                    self.commit(score, Some(pending)).await?;
                 }
             }
             if matches!(reason, Some(Reason::End | Reason::Stopped)) {
                 self.summary.reached_end = reason == Some(Reason::End);
-                if self.summary.objects_written > 0 {
+                if self.summary.rows_read + self.summary.objects_rejected > 0 {
                     self.sweep().await?;
                 }
                 return Ok(self.summary);
@@ -132,7 +123,8 @@ impl<S: Source> Run<'_, S> {
         let inherited = self.job.resume(self.source, saved).await?;
         self.id = inherited.run;
         if let Some(pending) = inherited.pending {
-            self.summary.recovered = pending.recover(self.destination).await?;
+            let published = pending.recover(self.destination, self.settings).await?;
+            self.summary.recovered = published.written.and_then(|written| written.manifest);
         }
         if unfinished {
             self.job.settle(self.source, self.id.clone()).await?;
@@ -142,6 +134,9 @@ impl<S: Source> Run<'_, S> {
 
     async fn sweep(&mut self) -> Result<()> {
         let (job, epoch) = self.job.owner()?;
+        if let Some(rejecting) = &self.settings.rejects {
+            sweep(&rejecting.place, &job, epoch).await?;
+        }
         sweep(self.destination, &job, epoch).await
     }
 
@@ -157,7 +152,7 @@ impl<S: Source> Run<'_, S> {
         Ok(self.summary.already_committed)
     }
 
-    fn sink(&mut self) -> Result<Sink> {
+    fn begin(&mut self) -> Result<Write<'a>> {
         let (job, epoch) = self.job.owner()?;
         let mut settings = self.settings.sink.clone();
         let layout = match self.settings.continuous {
@@ -168,25 +163,23 @@ impl<S: Source> Run<'_, S> {
         if layout == Layout::Continuous {
             settings.run = settings.run.or_else(|| self.id.clone());
         }
-        let sink = Sink::new(self.destination.clone(), settings)?;
+        let write = Write::new(self.destination, self.settings, settings, self.summary.score())?;
         if layout == Layout::Continuous {
-            self.id = Some(sink.run().clone());
+            self.id = Some(write.run().clone());
         }
-        self.summary.run = sink.run().to_string();
-        Ok(sink)
+        self.summary.run = write.run().to_string();
+        Ok(write)
     }
 
-    async fn commit(&mut self, rows: u64, pending: Option<Pending>) -> Result<()> {
+    async fn commit(&mut self, score: Score, pending: Option<Pending>) -> Result<()> {
         if let Some(pending) = self.job.commit(self.source, self.id.clone(), pending).await? {
-            let written = pending.publish(self.destination).await?;
-            if self.settings.continuous.is_some() {
-                tracing::info!(
-                    "committed {} records: {}",
-                    written.rows,
-                    written.manifest.as_deref().unwrap_or_default()
-                );
+            let published = pending.publish(self.destination, self.settings).await?;
+            if let Some(Written { rows, manifest: Some(manifest), .. }) = &published.written
+                && self.settings.continuous.is_some()
+            {
+                tracing::info!(rows, "committed {manifest}");
             }
-            self.summary.add(rows, written);
+            self.summary.add(score, published);
         }
         self.job.settle(self.source, self.id.clone()).await
     }

@@ -1,10 +1,11 @@
 use std::time::Duration;
 
-use bucketline_core::{Error, Result};
-use bucketline_sink::Mode;
-use bucketline_store::Place;
+use bucketline_core::{Error, Location, Result};
+use bucketline_executor::Action;
+use bucketline_sink::{Encoding, Mode};
+use bucketline_store::{Connection, Connector, Place};
 
-use crate::State;
+use crate::{Rejecting, State};
 
 /// What a run writes, and when it commits.
 #[derive(Clone, Debug, Default)]
@@ -16,6 +17,14 @@ pub struct Settings {
     pub state: Option<State>,
     /// Commits a write at each of these boundaries, rather than once at the end. It needs state.
     pub continuous: Option<Boundaries>,
+    /// Keeps what the source could not read. Without it, that stops the run.
+    pub rejects: Option<Rejecting>,
+    /// Done to each object before the manifest is written, which names it where it ends up.
+    pub after_write: Option<Action>,
+    /// Gets a `gcs-object-written` event for each committed object: a folder, a file or `-`.
+    pub events: Option<Location>,
+    /// Opens the locations that actions and events name. By default, one with default settings.
+    pub connector: Option<Connector>,
 }
 
 /// A continuous run commits as soon as one of these is reached.
@@ -43,7 +52,34 @@ impl Settings {
     pub fn check(&self, destination: &Place) -> Result<()> {
         self.sink.check(destination)?;
         let roll = self.continuous.unwrap_or_default();
+        if let Some(action) = &self.after_write {
+            action.check(&*destination.store).map_err(|error| error.context("--after-write"))?;
+        }
+        let rejects = self.rejects.as_ref().map(|rejecting| &rejecting.place);
+        let rejects_file = rejects.and_then(|place| Encoding::from_name(&place.name));
+        let folder = |place: &Place| place.store.uri(&place.folder());
+        let events_object = matches!(&self.events, Some(Location::Gcs { name, .. }) if Encoding::from_name(name).is_some());
         let faults = [
+            (
+                self.after_write.as_ref().is_some_and(Action::is_delete),
+                "--after-write cannot be rm: that would delete what the run delivers",
+            ),
+            (
+                rejects.is_some_and(|place| folder(place) == folder(destination)),
+                "--rejects needs a folder of its own, not the destination",
+            ),
+            (
+                rejects_file.is_some() && self.state.is_some(),
+                "with state, --rejects needs a folder",
+            ),
+            (
+                rejects_file.is_some_and(|file| !file.format().is_json()),
+                "--rejects are written as JSON",
+            ),
+            (
+                events_object && self.state.is_some(),
+                "with state, --events in a bucket needs a folder",
+            ),
             (self.continuous.is_some() && self.state.is_none(), "a continuous run needs --state"),
             (
                 self.state.is_some() && self.sink.mode == Mode::OneFile,
@@ -55,5 +91,19 @@ impl Settings {
             (roll.records == Some(0), "--roll-records must be more than zero"),
         ];
         faults.into_iter().find(|(found, _)| *found).map_or(Ok(()), |(_, f)| Err(Error::config(f)))
+    }
+
+    pub(crate) fn connector(&self) -> Result<Connector> {
+        self.connector.clone().map_or_else(|| Connector::new(Connection::default()), Ok)
+    }
+
+    /// Opens the folder `uri`, which the rejects of this run or of an earlier one go to.
+    pub(crate) fn open(&self, uri: &str) -> Result<Place> {
+        match &self.rejects {
+            Some(Rejecting { place, .. }) if place.store.uri(&place.folder()) == uri => {
+                Ok(place.clone())
+            }
+            _ => self.connector()?.open(&uri.parse()?),
+        }
     }
 }

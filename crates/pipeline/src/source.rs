@@ -6,11 +6,15 @@ use bucketline_core::{Error, Result};
 use bucketline_schema::Chunk;
 use serde::{Serialize, de::DeserializeOwned};
 
+use crate::Rejected;
+
 /// What a [`Source`] has next.
 #[derive(Debug)]
 pub enum Step {
     /// Records of a resource.
     Records(Arc<str>, Chunk),
+    /// Records of a resource, perhaps none, and what could not be read among them.
+    Sifted(Arc<str>, Option<Chunk>, Vec<Rejected>),
     /// No more records of this resource will follow, so its memory can be freed.
     Complete(Arc<str>),
     /// The source has moved on a long way, or has moved on without records: a good time to commit.

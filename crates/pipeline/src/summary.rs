@@ -1,19 +1,24 @@
 use std::collections::BTreeSet;
 
-use bucketline_sink::Written;
 use serde::Serialize;
+
+use crate::{publish::Published, rejects::Score};
 
 /// What a run committed.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Summary {
     /// The run's id.
     pub run: String,
-    /// The records that the source gave.
+    /// The records that the source gave: those written and those rejected.
     pub rows_read: u64,
     /// The records in the objects.
     pub rows_written: u64,
     /// The records that were set aside as unreadable.
     pub rows_rejected: u64,
+    /// The objects whose rest was set aside as unreadable.
+    pub objects_rejected: u64,
+    /// The after-write actions that found their target taken, and left their object as it was.
+    pub after_write_conflicts: u64,
     /// The objects.
     pub objects_written: u64,
     /// Their stored size.
@@ -33,9 +38,18 @@ pub struct Summary {
 }
 
 impl Summary {
-    pub(crate) fn add(&mut self, rows_read: u64, written: Written) {
+    pub(crate) fn score(&self) -> Score {
+        let (bad_rows, bad_objects) = (self.rows_rejected, self.objects_rejected);
+        Score { good_rows: self.rows_read - bad_rows, bad_rows, bad_objects }
+    }
+
+    pub(crate) fn add(&mut self, score: Score, published: Published) {
+        self.rows_read += score.good_rows + score.bad_rows;
+        self.rows_rejected += score.bad_rows;
+        self.objects_rejected += score.bad_objects;
+        self.after_write_conflicts += published.conflicts;
+        let Some(written) = published.written else { return };
         self.run = written.run;
-        self.rows_read += rows_read;
         self.rows_written += written.rows;
         self.objects_written += written.entries.len() as u64;
         self.bytes_written += written.bytes;

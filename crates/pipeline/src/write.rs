@@ -3,10 +3,17 @@
 use std::{future::pending, pin::Pin};
 
 use bucketline_core::{Error, ErrorKind, Result};
+use bucketline_layout::Id;
+use bucketline_schema::Chunk;
 use bucketline_sink::Sink;
+use bucketline_store::Place;
 use tokio::time::{Instant, sleep_until};
 
-use crate::{Boundaries, Source, Step};
+use crate::{
+    Boundaries, Rejected, Settings, Source, Step,
+    publish::Pending,
+    rejects::{Rejects, Score},
+};
 
 /// Once for the types and once for a late `dt` column; more only if the source changes under us.
 const MOST_REDOS: usize = 4;
@@ -21,18 +28,61 @@ pub(crate) enum Reason {
     Stopped,
 }
 
-pub(crate) struct Write {
-    pub sink: Sink,
-    pub rows: u64,
-    boundaries: Option<Boundaries>,
+pub(crate) struct Write<'a> {
+    destination: &'a Place,
+    settings: &'a Settings,
+    sink: Sink,
+    rejects: Rejects,
     /// When the first and the last record came.
     span: Option<(Instant, Instant)>,
     redos: usize,
 }
 
-impl Write {
-    pub fn new(sink: Sink, boundaries: Option<Boundaries>) -> Self {
-        Self { sink, rows: 0, boundaries, span: None, redos: 0 }
+impl<'a> Write<'a> {
+    /// Begins a write with the settings `sink`, after writes that came to `earlier`.
+    pub fn new(
+        destination: &'a Place,
+        settings: &'a Settings,
+        mut sink: bucketline_sink::Settings,
+        earlier: Score,
+    ) -> Result<Self> {
+        let main = Sink::new(destination.clone(), sink.clone())?;
+        sink.run = Some(main.run().clone());
+        let rejects = Rejects::new(settings.rejects.as_ref(), &sink, earlier);
+        Ok(Self { destination, settings, sink: main, rejects, span: None, redos: 0 })
+    }
+
+    pub fn run(&self) -> &Id {
+        self.sink.run()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.span.is_none()
+    }
+
+    /// Completes a write that was `filled` well, and discards any other.
+    pub async fn prepare(mut self, filled: Result<Reason>) -> Result<(Score, Pending)> {
+        let score = self.rejects.score;
+        if let Err(error) = filled.and_then(|_| self.rejects.check_budget()) {
+            warn_if_left(self.rejects.abort().await.and(self.sink.abort().await));
+            return Err(error);
+        }
+        let is_wanted = score.good_rows > 0 || self.settings.continuous.is_none();
+        let write = if is_wanted { self.sink.prepare().await.map(Some) } else { Ok(None) };
+        let rejects = self.rejects.prepare().await;
+        let prepared = write.clone().and_then(|write| Ok((write, rejects.clone()?)));
+        let planned = prepared.and_then(|(write, rejects)| {
+            Pending::plan(write, rejects, self.destination, self.settings)
+        });
+        if planned.is_err() {
+            let places = [Some(self.destination), self.settings.rejects.as_ref().map(|r| &r.place)];
+            for (prepared, place) in [write, rejects].into_iter().zip(places) {
+                if let (Ok(Some(prepared)), Some(place)) = (prepared, place) {
+                    warn_if_left(prepared.abort(place).await);
+                }
+            }
+        }
+        Ok((score, planned?))
     }
 
     /// Moves records from `source` to the sink. `stop` must not be polled once it has resolved.
@@ -47,7 +97,7 @@ impl Write {
             if room == 0 {
                 return Ok(Reason::Boundary);
             }
-            let (deadline, reason) = match (self.boundaries, self.span) {
+            let (deadline, reason) = match (self.settings.continuous, self.span) {
                 (Some(roll), Some((first, last))) => {
                     let ends = [first.checked_add(roll.age), last.checked_add(roll.idle)];
                     (ends.into_iter().flatten().min(), Reason::Boundary)
@@ -63,34 +113,51 @@ impl Write {
             };
             match step {
                 Step::Records(resource, chunk) => {
-                    let now = Instant::now();
-                    self.span = Some((self.span.map_or(now, |(first, _)| first), now));
-                    self.rows += chunk.rows() as u64;
-                    match self.sink.write(&resource, chunk).await {
-                        Err(cause) if cause.kind() == ErrorKind::Drift => {
-                            self.redo(source, cause).await?
-                        }
-                        outcome => outcome?,
-                    }
+                    self.add(source, &resource, Some(chunk), &[]).await?
+                }
+                Step::Sifted(resource, chunk, rejected) => {
+                    self.add(source, &resource, chunk, &rejected).await?
                 }
                 Step::Complete(resource) => self.sink.close_resource(&resource).await?,
-                Step::Commit if self.boundaries.is_some() => return Ok(Reason::Boundary),
+                Step::Commit if self.settings.continuous.is_some() => return Ok(Reason::Boundary),
                 Step::Commit => {}
                 Step::End => return Ok(Reason::End),
             }
         }
     }
 
+    async fn add<S: Source>(
+        &mut self,
+        source: &mut S,
+        resource: &str,
+        chunk: Option<Chunk>,
+        rejected: &[Rejected],
+    ) -> Result<()> {
+        let chunk = chunk.filter(|chunk| chunk.rows() > 0);
+        if chunk.is_some() || !rejected.is_empty() {
+            let now = Instant::now();
+            self.span = Some((self.span.map_or(now, |(first, _)| first), now));
+        }
+        self.rejects.score.good_rows += chunk.as_ref().map_or(0, Chunk::rows) as u64;
+        self.rejects.add(rejected).await?;
+        let Some(chunk) = chunk else { return Ok(()) };
+        match self.sink.write(resource, chunk).await {
+            Err(cause) if cause.kind() == ErrorKind::Drift => self.redo(source, cause).await,
+            outcome => outcome,
+        }
+    }
+
     /// How many more records the write takes.
     async fn room(&mut self) -> Result<usize> {
-        let Some(Boundaries { size, records, age, .. }) = self.boundaries else {
+        let Some(Boundaries { size, records, age, .. }) = self.settings.continuous else {
             return Ok(usize::MAX);
         };
         // A source that always has records ready must not put off the boundary of age.
         if self.span.is_some_and(|(first, _)| first.elapsed() >= age) {
             return Ok(0);
         }
-        let by_count = records.map_or(u64::MAX, |limit| limit.saturating_sub(self.rows));
+        let by_count =
+            records.map_or(u64::MAX, |limit| limit.saturating_sub(self.rejects.score.good_rows));
         Ok(self.sink.room(size).await?.min(by_count.try_into().unwrap_or(usize::MAX)))
     }
 
@@ -100,10 +167,11 @@ impl Write {
         }
         tracing::info!("{cause}; learning the types of all records, then writing them afresh");
         self.sink.restart().await?;
+        self.rejects.abort().await?;
         for (resource, schema) in source.rewind(cause).await? {
             self.sink.declare(&resource, schema)?;
         }
-        (self.rows, self.span, self.redos) = (0, None, self.redos + 1);
+        (self.span, self.redos) = (None, self.redos + 1);
         Ok(())
     }
 }
@@ -112,5 +180,11 @@ async fn until(deadline: Option<Instant>) {
     match deadline {
         Some(deadline) => sleep_until(deadline).await,
         None => pending().await,
+    }
+}
+
+fn warn_if_left(outcome: Result<()>) {
+    if let Err(left) = outcome {
+        tracing::warn!("the failed write could not be cleared away: {left}");
     }
 }

@@ -1,10 +1,12 @@
 //! Every command and flag. Each group of flags turns itself into the library's settings.
 
+pub mod actions;
 pub mod choosing;
 pub mod connection;
 pub mod discovery;
 pub mod parsers;
 pub mod parsing;
+pub mod rejects;
 pub mod streams;
 pub mod units;
 pub mod writing;

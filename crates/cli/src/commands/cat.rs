@@ -38,6 +38,7 @@ impl Cat {
         }
         let place = self.state.state.as_ref().map(|location| context.open(location)).transpose()?;
         let state = place.map(|place| self.state.at(place, format!("cat {}", input.describe())));
+        let rejecting = input.rejecting.clone();
         let mut objects = input.objects()?;
         if context.common.dry_run {
             let found = objects.preview(state.as_ref().map(|state| &state.place)).await?;
@@ -57,8 +58,14 @@ impl Cat {
             })
         };
         let tally = objects.tally();
-        let outcome =
-            pipeline::drain(&mut objects, state.as_ref(), stop.clone().requested(), deliver).await;
+        let outcome = pipeline::drain(
+            &mut objects,
+            state.as_ref(),
+            rejecting.as_ref(),
+            stop.clone().requested(),
+            deliver,
+        )
+        .await;
         if let Some(cause) = closed {
             bail!(cause);
         }
@@ -68,7 +75,7 @@ impl Cat {
         }
         let counts = tally.counts();
         report::skips(&counts);
-        Ok(Done::remarkable_if(!counts.missing.is_empty()))
+        Ok(report::remarks(&objects, &counts, rejecting.as_ref()))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use bucketline::{
     Error, Location, Result,
-    pipeline::{Objects, Reading},
+    pipeline::{Objects, Reading, Rejecting},
     reader::{Finder, Order, Settings},
     store::Place,
 };
@@ -14,6 +14,7 @@ use crate::args::{
     discovery::Discovery,
     parsers::Parsers,
     parsing::{Parsing, Typing},
+    rejects::Misfits,
 };
 
 #[derive(Args)]
@@ -28,6 +29,8 @@ pub struct InputFlags {
     parsers: Parsers,
     #[command(flatten)]
     typing: Typing,
+    #[command(flatten)]
+    pub misfits: Misfits,
 }
 
 /// Checked sources, and how to read them.
@@ -36,11 +39,12 @@ pub struct Input {
     pub places: Vec<Place>,
     pub finders: Vec<Finder>,
     pub reading: Reading,
+    pub rejecting: Option<Rejecting>,
 }
 
 impl InputFlags {
     pub fn open(&self, context: &Context, sources: &[Location]) -> Result<Input> {
-        let Self { choosing, discovery, parsing, parsers, typing } = self;
+        let Self { choosing, discovery, parsing, parsers, typing, misfits } = self;
         let places: Vec<_> = match sources {
             [Location::Stdio] => Vec::new(),
             _ if sources.contains(&Location::Stdio) => {
@@ -48,17 +52,24 @@ impl InputFlags {
             }
             _ => sources.iter().map(|source| context.open(source)).collect::<Result<_>>()?,
         };
-        let finder = |place: &Place| Finder::new(place.clone(), &choosing.selection(place)?);
+        let rejecting = misfits.rejecting(context)?;
+        let finder = |place: &Place| {
+            let finder = Finder::new(place.clone(), &choosing.selection(place)?)?;
+            rejecting.iter().try_fold(finder, |finder, to| finder.beside(&to.place))
+        };
         let finders = places.iter().map(finder).collect::<Result<_>>()?;
         let following = discovery.following(&context.connector, &places)?;
-        let records = Settings {
+        let mut overrides = typing.overrides()?;
+        overrides.set_on_drift(misfits.on_drift);
+        let mut records = Settings {
             decode: parsers.options(parsing.options())?,
             download: discovery.download(),
             ..Settings::default()
         };
+        records.decode.rejects = rejecting.is_some();
         let reading = Reading {
             records,
-            overrides: typing.overrides()?,
+            overrides,
             order: choosing
                 .order
                 .unwrap_or(following.as_ref().map_or(Order::Name, |_| Order::Created)),
@@ -70,7 +81,7 @@ impl InputFlags {
             following,
             ..Reading::default()
         };
-        Ok(Input { places, finders, reading })
+        Ok(Input { places, finders, reading, rejecting })
     }
 }
 

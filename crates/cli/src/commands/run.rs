@@ -2,7 +2,8 @@ use anyhow::bail;
 use bucketline::{
     Error, Location, Result,
     layout::{Template, run_folder},
-    pipeline::{self, Settings, State},
+    pipeline::{self, AfterRead, Settings, State},
+    reader::Finder,
     sink,
     store::Place,
 };
@@ -14,6 +15,7 @@ use super::{
 };
 use crate::{
     args::{
+        actions::Actions,
         streams::{Mode, Rolling, StateFlags, default_state},
         writing::Writing,
     },
@@ -35,6 +37,8 @@ pub struct Run {
     state: StateFlags,
     #[command(flatten)]
     rolling: Rolling,
+    #[command(flatten)]
+    actions: Actions,
 }
 
 impl Run {
@@ -48,7 +52,7 @@ impl Run {
         context.check_keys(&input.places, &destination)?;
         let settings = self.settings(context, &input, &destination)?;
         settings.check(&destination)?;
-        self.aim(&mut input, &destination, &settings)?;
+        self.aim(context, &mut input, &destination, &settings)?;
         let mut objects = input.objects()?;
         if context.common.dry_run {
             let state = settings.state.as_ref().map(|state| &state.place);
@@ -62,11 +66,12 @@ impl Run {
             pipeline::run(&mut objects, &destination, &settings, stop.clone().requested()).await?;
         drop(bar);
         let counts = tally.counts();
+        let done = report::remarks(&objects, &counts, settings.rejects.as_ref());
         report::run(context, &summary, &counts, &destination, &settings)?;
         if stop.was_requested() && !self.input.discovery.watch && !summary.reached_end {
             bail!("stopped early: what was read is committed, and the next run reads on");
         }
-        Ok(Done::remarkable_if(!counts.missing.is_empty()))
+        Ok(if summary.after_write_conflicts > 0 { Done::WithRemarks } else { done })
     }
 
     fn settings(&self, context: &Context, input: &Input, destination: &Place) -> Result<Settings> {
@@ -88,7 +93,15 @@ impl Run {
             (sink.roll_size, sink.roll_records) = (roll_size, roll_records);
         }
         let state = self.state(context, input, destination, &sink, is_continuous)?;
-        Ok(Settings { sink, state, continuous: is_continuous.then(|| self.rolling.boundaries()) })
+        Ok(Settings {
+            sink,
+            state,
+            continuous: is_continuous.then(|| self.rolling.boundaries()),
+            rejects: input.rejecting.clone(),
+            after_write: self.actions.after_write.clone(),
+            events: self.actions.events.clone(),
+            connector: Some(context.connector.clone()),
+        })
     }
 
     fn state(
@@ -114,20 +127,35 @@ impl Run {
     }
 
     /// Tells the sources what the destination needs of them.
-    fn aim(&self, input: &mut Input, destination: &Place, settings: &Settings) -> Result<()> {
+    fn aim(
+        &self,
+        context: &Context,
+        input: &mut Input,
+        destination: &Place,
+        settings: &Settings,
+    ) -> Result<()> {
         let is_one_file = settings.sink.mode == sink::Mode::OneFile;
         let resource = match &self.writing.resource {
             // One file has one schema, whatever the number of sources.
             _ if is_one_file => Some(Template::parse("records")?),
             chosen => chosen.clone(),
         };
+        // Events and moved objects are output too.
+        let moved =
+            settings.after_write.as_ref().and_then(|a| a.target_folder(&*destination.store));
+        let others =
+            moved.iter().chain(&settings.events).filter(|other| **other != Location::Stdio);
+        let others: Vec<_> = others.map(|other| context.open(other)).collect::<Result<_>>()?;
         for finder in &mut input.finders {
             if let Some(resource) = &resource {
                 *finder = finder.clone().resource(resource.clone())?;
             }
-            *finder = finder.clone().beside(destination)?;
+            *finder = others.iter().fold(finder.clone().beside(destination)?, Finder::without);
         }
         input.reading.records.pass_json = settings.sink.encoding.format().is_json();
+        input.reading.on_drift = settings.continuous.map(|_| self.input.misfits.on_drift);
+        let after_read = |action| AfterRead { action, connector: context.connector.clone() };
+        input.reading.after_read = self.actions.after_read.clone().map(after_read);
         input.reading.incremental = self.state.state.is_some() || settings.continuous.is_some();
         Ok(())
     }

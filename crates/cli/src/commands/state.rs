@@ -26,6 +26,13 @@ pub enum State {
         /// The object
         object: Location,
     },
+    /// Try parked after-read actions again, or have a rejected object read again
+    Retry {
+        /// The job's --state
+        location: Location,
+        /// Only this object
+        object: Option<Location>,
+    },
     /// Forget all that was read, so that the next run reads and writes it again
     Reset {
         /// The job's --state
@@ -46,6 +53,18 @@ impl State {
             Self::Explain { location, object } => {
                 let state = Inspection::read(&context.open(&location)?).await?;
                 print(context, &state.explain(&context.connector, &context.open(&object)?).await?)?;
+            }
+            Self::Retry { location, .. } if context.common.dry_run => {
+                let overview =
+                    Inspection::read(&context.open(&location)?).await?.overview().await?;
+                overview.parked.iter().for_each(|reason| tracing::info!("would retry: {reason}"));
+            }
+            Self::Retry { location, object } => {
+                let object = object.map(|object| context.open(&object)).transpose()?;
+                let place = context.open(&location)?;
+                let retried = pipeline::retry(&context.connector, &place, object.as_ref()).await?;
+                print(context, &retried)?;
+                return Ok(Done::remarkable_if(retried.actions_parked > 0));
             }
             Self::Reset { location, .. } if context.common.dry_run => {
                 let overview =

@@ -3,13 +3,13 @@
 use std::{fmt::Display, io};
 
 use bucketline::{
-    pipeline::{Counts, Preview, Settings, Summary},
+    pipeline::{Counts, Objects, Preview, Rejecting, Settings, Summary},
     sink::{Format, Mode},
     store::Place,
 };
 use serde::Serialize;
 use serde_json::json;
-use tracing::info;
+use tracing::{info, warn};
 
 use super::{
     out,
@@ -71,6 +71,30 @@ pub fn run(
         out::json(&Line { summary, counts, retries, list_calls })?;
     }
     Ok(())
+}
+
+/// Warns of what did not go as it should, and says whether there was any such thing.
+pub fn remarks(source: &Objects, counts: &Counts, rejecting: Option<&Rejecting>) -> Done {
+    for column in source.unused_types() {
+        warn!("--type names the column {column:?}, which no record has");
+    }
+    if let Some(Rejecting { place, .. }) = rejecting.filter(|_| counts.rejected > 0) {
+        warn!("{} went to {}", count(counts.rejected, "reject"), place.uri());
+    }
+    if counts.rows_rescued > 0 {
+        warn!(
+            "the column _rescued holds values of {} that fit no other",
+            count(counts.rows_rescued, "record")
+        );
+    }
+    if counts.after_read_conflicts > 0 {
+        let actions = count(counts.after_read_conflicts, "after-read action");
+        warn!(
+            "{actions} found the target taken: with --state, `bucketline state retry` tries again"
+        );
+    }
+    let remarks = counts.rejected + counts.rows_rescued + counts.after_read_conflicts;
+    Done::remarkable_if(remarks > 0 || !counts.missing.is_empty())
 }
 
 pub fn skips(counts: &Counts) {

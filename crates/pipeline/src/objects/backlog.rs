@@ -6,13 +6,20 @@ use std::{
 };
 
 use bucketline_core::Crc32c;
+use bucketline_executor::Task;
 use bucketline_reader::{Cursor, Object};
 
 use super::{discover::Mark, memory::Entry};
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Debug)]
 pub(super) enum Ending {
-    Finished(Option<Crc32c>),
+    Finished {
+        crc32c: Option<Crc32c>,
+        owed: Option<Box<Task>>,
+        consumed: bool,
+    },
+    /// The rest, from this place on, was rejected.
+    Broken(Cursor),
     /// The generation vanished, with its records before this place delivered.
     Missing(Cursor),
 }
@@ -85,7 +92,12 @@ impl Backlog {
     pub fn entries(&self) -> impl Iterator<Item = (String, Entry)> {
         let ended = self.objects.iter().zip(&self.endings).filter_map(|(object, ending)| {
             let entry = match *ending {
-                Ending::Finished(crc32c) => Entry { crc32c, ..Entry::new(&object.info, None) },
+                Ending::Finished { crc32c, consumed, .. } => {
+                    Entry { crc32c, consumed, ..Entry::new(&object.info, None) }
+                }
+                Ending::Broken(at) => {
+                    Entry { rejected: true, ..Entry::new(&object.info, Some(at)) }
+                }
                 Ending::Missing(at) if at == Cursor::default() => return None,
                 Ending::Missing(at) => Entry::new(&object.info, Some(at)),
             };

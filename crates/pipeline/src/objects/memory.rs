@@ -53,16 +53,19 @@ pub(crate) struct Entry {
     /// We move or delete this generation, so whatever takes its name is a new object.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub consumed: bool,
+    /// The rest of this generation, from `at` on, was rejected.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub rejected: bool,
 }
 
 impl Entry {
     pub fn new(info: &ObjectInfo, at: Option<Cursor>) -> Self {
         let ObjectInfo { generation, size, crc32c, .. } = *info;
-        Self { generation, size, crc32c, at, consumed: false }
+        Self { generation, size, crc32c, at, consumed: false, rejected: false }
     }
 
     fn rest(&self, skip: Skip) -> Result<Cursor, Skip> {
-        self.at.ok_or(skip)
+        if self.rejected { Err(Skip::Rejected) } else { self.at.ok_or(skip) }
     }
 
     /// Whether `info` holds the bytes that this entry is about.

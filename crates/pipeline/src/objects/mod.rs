@@ -3,6 +3,7 @@
 mod backlog;
 mod discover;
 mod memory;
+mod owed;
 mod settings;
 mod tally;
 
@@ -14,8 +15,8 @@ use std::{
 
 use arrow_schema::SchemaRef;
 use bucketline_checkpoint::{Ledger, Snapshot};
-use bucketline_core::{Error, Result};
-use bucketline_reader::{Cursor, Event, Finder, Hint, Object, Recipe, Records, Types};
+use bucketline_core::{Error, ObjectInfo, Result};
+use bucketline_reader::{Cursor, Event, Finder, Hint, Object, Published, Recipe, Records, Types};
 use bucketline_schema::Columns;
 use bucketline_store::Place;
 use futures::{FutureExt, future::BoxFuture};
@@ -25,7 +26,6 @@ use tokio::{
     time::{Instant, sleep},
 };
 
-pub(crate) use self::memory::{Entry, Memory};
 use self::{
     backlog::{Advance, Backlog, Ending},
     discover::{BATCH, Batch, Discovery, FeedState, Mark},
@@ -33,10 +33,15 @@ use self::{
 pub use self::{
     discover::Following,
     memory::OnChange,
+    owed::AfterRead,
     settings::Reading,
     tally::{Counts, Tally},
 };
-use crate::{Source, Step};
+pub(crate) use self::{
+    memory::{Entry, Memory},
+    owed::{Actions, Parked},
+};
+use crate::{Rejected, Source, Step};
 
 /// A source that keeps replacing its objects must not keep a run from ending.
 const MOST_RETRIED: usize = 1000;
@@ -50,6 +55,8 @@ pub struct ObjectsPosition {
     /// How the job chose objects, which `state explain` draws on.
     pub(crate) recipes: Vec<Recipe>,
     pub(crate) on_change: OnChange,
+    pub(crate) published: Published,
+    pub(crate) actions: Actions,
 }
 
 /// What a run would read.
@@ -92,6 +99,10 @@ impl Objects {
     /// Reads the sources of `finders`, which must not overlap. This sends no request.
     pub fn new(finders: Vec<Finder>, reading: Reading) -> Result<Self> {
         check_apart(&finders)?;
+        let finders = match &reading.after_read {
+            Some(after) => after.prepare(finders).map_err(|error| error.context("--after-read"))?,
+            None => finders,
+        };
         let discovery = Discovery::new(finders.clone(), reading.order, reading.following.clone());
         let types = Types::new(reading.overrides.clone());
         Ok(Self {
@@ -125,6 +136,11 @@ impl Objects {
     /// A live view of what has been found and read.
     pub fn tally(&self) -> Tally {
         self.tally.clone()
+    }
+
+    /// The columns that the user gave a type and that no record has had.
+    pub fn unused_types(&self) -> Vec<&str> {
+        if self.tally.rows() == 0 { Vec::new() } else { self.records.types().unused() }
     }
 
     /// Looks at every record, and gives the columns of each resource.
@@ -205,15 +221,38 @@ impl Objects {
         self.records = Records::new(objects, types, self.reading.records.clone());
     }
 
+    /// Whether nothing has been handed out since the last commit.
+    fn is_quiet(&self) -> bool {
+        let Counts { rows, rejected, .. } = self.tally.counts();
+        (rows, rejected) == (self.committed.rows, self.committed.rejected)
+    }
+
     fn on_event(&mut self, event: Event) -> Result<Option<Step>> {
         let object = match event {
-            Event::Records { object, chunk, next } => {
+            Event::Records { object, chunk, rejects, rescued, next } => {
                 self.backlog.move_to(next);
-                self.tally.records(&object, chunk.rows(), next);
-                return Ok(Some(Step::Records(object.resource.clone(), chunk)));
+                self.tally.records(&object, chunk.rows(), rescued, next);
+                self.tally.rejected(rejects.len());
+                let rejected =
+                    rejects.into_iter().map(|it| Rejected::record(&object, it)).collect();
+                return Ok(Some(Step::Sifted(object.resource.clone(), Some(chunk), rejected)));
+            }
+            Event::Broken(object, cause) => {
+                let at = self.backlog.cursor();
+                self.backlog.end(Ending::Broken(at));
+                self.tally.rejected(1);
+                self.left.entry(object.resource.clone()).and_modify(|left| *left -= 1);
+                let rejected = vec![Rejected::rest(&object, at, &cause)];
+                return Ok(Some(Step::Sifted(object.resource.clone(), None, rejected)));
             }
             Event::Finished { object, crc32c } => {
-                self.backlog.end(Ending::Finished(crc32c));
+                let after = self.reading.after_read.as_ref();
+                let info = ObjectInfo { crc32c, ..object.info.clone() };
+                let owed =
+                    after.map(|after| after.plan(&self.finders, &hint(&object), info)).transpose();
+                let owed = owed.map_err(|error| error.context("--after-read"))?.map(Box::new);
+                let consumed = after.is_some_and(|after| after.action.removes_source());
+                self.backlog.end(Ending::Finished { crc32c, owed, consumed });
                 self.tally.finished(&object);
                 object
             }
@@ -282,6 +321,11 @@ impl Source for Objects {
         self.position = position.unwrap_or_default();
         self.position.recipes = self.finders.iter().map(Finder::recipe).collect();
         self.position.on_change = self.reading.on_change;
+        if let Some(on_drift) = self.reading.on_drift {
+            let (overrides, published) =
+                (self.reading.overrides.clone(), self.position.published.clone());
+            self.read(Vec::new(), Types::continuing(overrides, published, on_drift));
+        }
         if !self.reading.incremental {
             return Ok(());
         }
@@ -314,13 +358,13 @@ impl Source for Objects {
                 // The longer nothing comes, the less often it is asked for.
                 let wait = (poll + self.last_news.elapsed() / 10).min(poll * 12);
                 self.discovering = Some(self.discover(wait));
-                if self.tally.rows() == self.committed.rows && self.backlog.take_news() {
+                if self.is_quiet() && self.backlog.take_news() {
                     return Ok(Step::Commit);
                 }
             } else if self.reading.fail_if_empty && self.tally.counts().objects_found == 0 {
                 return Err(Error::not_found("there is no object to read (--fail-if-empty)"));
             } else {
-                let quiet = self.tally.rows() == self.committed.rows;
+                let quiet = self.is_quiet();
                 return Ok(if quiet && self.backlog.take_news() {
                     Step::Commit
                 } else {
@@ -335,8 +379,15 @@ impl Source for Objects {
         if let Some(ledger) = &self.ledger {
             entries.iter().for_each(|(uri, entry)| ledger.insert(uri, entry));
         }
-        for (object, _) in &ended {
-            self.position.half_read.remove(&hint(object));
+        for (object, ending) in ended {
+            self.position.half_read.remove(&hint(&object));
+            if let Ending::Finished { owed: Some(task), .. } = ending {
+                self.position.actions.owed.push(*task);
+            }
+        }
+        if self.reading.on_drift.is_some() {
+            self.records.publish_types();
+            self.position.published.clone_from(self.records.types().published());
         }
         self.position.half_read.extend(half_read.as_deref().map(hint));
         for Mark { state, receipts } in marks {
@@ -348,6 +399,12 @@ impl Source for Objects {
     }
 
     async fn acknowledge(&mut self) -> Result<()> {
+        if !self.position.actions.owed.is_empty() {
+            let unable =
+                || Error::config("the state owes --after-read actions: pass that flag again");
+            let connector = &self.reading.after_read.as_ref().ok_or_else(unable)?.connector;
+            self.tally.conflicts(self.position.actions.perform(connector).await?);
+        }
         match &self.reading.following {
             Some(following) => following.feed.acknowledge(std::mem::take(&mut self.receipts)).await,
             None => Ok(()),

@@ -3,9 +3,9 @@ use std::{path::Path, time::Duration};
 use bucketline_core::{Error, Result};
 use bucketline_layout::resource_of;
 use bucketline_reader::{Finder, Order, Settings};
-use bucketline_schema::Overrides;
+use bucketline_schema::{OnDrift, Overrides};
 
-use super::{Following, OnChange};
+use super::{AfterRead, Following, OnChange};
 
 /// How [`Objects`](super::Objects) reads.
 #[derive(Clone, Debug)]
@@ -27,6 +27,11 @@ pub struct Reading {
     /// Never ends, and looks for new objects this often. While none come, the wait grows by a
     /// tenth of the quiet time, to at most twelve times this.
     pub watch: Option<Duration>,
+    /// In a continuous job, what becomes of values that depart from the published types. With
+    /// `None`, each write has types of its own.
+    pub on_drift: Option<OnDrift>,
+    /// What to do with each object once all its records are committed.
+    pub after_read: Option<AfterRead>,
     /// Fails if there is no object to read.
     pub fail_if_empty: bool,
     /// Asks a feed for new objects, rather than listing.
@@ -44,6 +49,8 @@ impl Default for Reading {
             incremental: true,
             on_change: OnChange::default(),
             watch: None,
+            on_drift: None,
+            after_read: None,
             fail_if_empty: false,
             following: None,
         }

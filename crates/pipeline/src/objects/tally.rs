@@ -26,6 +26,13 @@ pub struct Counts {
     /// The records that were read.
     #[serde(skip)]
     pub rows: u64,
+    /// The rows among them that have a value in `_rescued`.
+    pub rows_rescued: u64,
+    /// The records and objects that were rejected.
+    #[serde(skip)]
+    pub rejected: u64,
+    /// The after-read actions that found their target taken.
+    pub after_read_conflicts: u64,
     /// The objects that were left alone since the last full listing began, by reason.
     pub skipped: BTreeMap<Skip, u64>,
     /// The URIs of the objects that vanished before their end was read.
@@ -62,10 +69,19 @@ impl Tally {
         }
     }
 
-    pub(super) fn records(&self, object: &Object, rows: usize, next: Cursor) {
+    pub(super) fn records(&self, object: &Object, rows: usize, rescued: u64, next: Cursor) {
         let mut counts = self.lock();
         counts.rows += rows as u64;
+        counts.rows_rescued += rescued;
         counts.bytes_begun = next.position.offset.min(object.info.size);
+    }
+
+    pub(super) fn rejected(&self, count: usize) {
+        self.lock().rejected += count as u64;
+    }
+
+    pub(super) fn conflicts(&self, count: u64) {
+        self.lock().after_read_conflicts += count;
     }
 
     pub(super) fn finished(&self, object: &Object) {
@@ -88,8 +104,9 @@ impl Tally {
     /// Takes back what was read since `earlier`, but not what was found.
     pub(super) fn rewind(&self, earlier: &Counts) {
         let mut counts = self.lock();
-        let Counts { objects_found, bytes_found, .. } = *counts;
+        let Counts { objects_found, bytes_found, after_read_conflicts, .. } = *counts;
         let skipped = std::mem::take(&mut counts.skipped);
-        *counts = Counts { objects_found, bytes_found, skipped, ..earlier.clone() };
+        *counts =
+            Counts { objects_found, bytes_found, after_read_conflicts, skipped, ..earlier.clone() };
     }
 }

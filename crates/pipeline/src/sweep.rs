@@ -1,0 +1,28 @@
+use bucketline_core::{ErrorKind, ObjectInfo, Result};
+use bucketline_layout::{Id, STAGING_FOLDER};
+use bucketline_store::{Depth, Place};
+use futures::{StreamExt, TryStreamExt, stream};
+
+/// Deletes what the owners before `epoch` staged. Their last commit must be published by now.
+pub(crate) async fn sweep(destination: &Place, job: &Id, epoch: u64) -> Result<()> {
+    let folder = format!("{}{STAGING_FOLDER}{job}/", destination.folder());
+    let is_earlier = |name: &str| {
+        let written = name[folder.len()..].split('/').next().and_then(|e| e.parse::<u64>().ok());
+        written.is_some_and(|written| written < epoch)
+    };
+    let delete = |object: ObjectInfo| async move {
+        if !is_earlier(&object.name) {
+            return Ok(());
+        }
+        match destination.store.delete(&object.name, object.generation).await {
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::Conflict) => {
+                Ok(())
+            }
+            outcome => outcome,
+        }
+    };
+    let drafts = stream::iter(destination.store.drafts(&folder).await?).map(Ok);
+    let staged = destination.store.list(&folder, Depth::Recursive).chain(drafts);
+    staged.try_for_each_concurrent(32, delete).await?;
+    destination.store.prune(&(destination.folder() + STAGING_FOLDER)).await
+}
