@@ -43,10 +43,14 @@ pub struct ObjectInfo {
 /// A record boundary inside an object, from which reading can resume. The default is the start.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Position {
-    /// Bytes of decompressed text before it. Zero in formats that resume by `records`.
+    /// Decompressed bytes before it. Zero in Parquet.
     pub offset: u64,
     /// Line ends before it, in text formats.
     pub lines: u64,
     /// Records before it, in formats that are not text.
     pub records: u64,
+    /// A digest of the arrays or elements that are open around it. Only the bytes between two
+    /// positions that agree in this can be left out of a read.
+    #[serde(default)]
+    pub nesting: u32,
 }

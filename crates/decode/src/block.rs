@@ -1,4 +1,4 @@
-use std::{fmt, sync::Arc};
+use std::{fmt, ops::Range, sync::Arc};
 
 use bucketline_core::{Error, Position, Result};
 use bucketline_schema::{Chunk, Columns, Overrides, Shape};
@@ -71,6 +71,8 @@ pub(crate) struct Origin {
     pub rejects: bool,
     /// While observing with `rejects`: the types that a record must not break.
     pub asked: Overrides,
+    /// What the input leaves out.
+    pub gaps: Vec<Range<Position>>,
 }
 
 /// The blocks of one object, in order.
@@ -81,6 +83,11 @@ pub(crate) trait Records: Send + Sync {
     fn observe(&self, origin: &Origin) -> Result<Shape>;
 
     fn decode(&self, origin: &Origin, columns: &Columns) -> Result<Decoded>;
+
+    /// The bytes that the records take once decoded, if that can be far more than their text.
+    fn decoded_size(&self) -> usize {
+        0
+    }
 
     fn is_json(&self) -> bool {
         false
@@ -98,10 +105,11 @@ impl Block {
         size: usize,
         end: Position,
     ) -> Self {
+        let size = size.max(records.decoded_size());
         Self { origin: origin.clone(), records: Box::new(records), size, end }
     }
 
-    /// The bytes of memory that it holds.
+    /// About the bytes of memory that it holds, or that its decoded records will if that is more.
     pub fn size(&self) -> usize {
         self.size
     }
@@ -155,7 +163,7 @@ impl Origin {
         options: &Options,
     ) -> Arc<Self> {
         let (limits, rejects, asked) = (options.limits, options.rejects, Overrides::default());
-        Arc::new(Self { uri: uri.into(), constants, limits, rejects, asked })
+        Arc::new(Self { uri: uri.into(), constants, limits, rejects, asked, gaps: Vec::new() })
     }
 
     /// The error for content of this object that cannot be read.

@@ -1,8 +1,10 @@
 use std::{
+    fmt,
     io::{self, Cursor, Read},
     ops::Range,
 };
 
+use bucketline_core::Position;
 use bytes::Bytes;
 
 /// The stored bytes of one object. All calls may block.
@@ -14,6 +16,20 @@ pub trait Input: Send + Sync {
 
     /// Starts reading a range, or the whole object. Each call may be a network request.
     fn open(&self, range: Option<Range<u64>>) -> io::Result<Box<dyn Read + Send>>;
+
+    /// The records that a copy of an [unpacked](crate::unpack) pipe leaves out, in order. Each gap
+    /// lies between two ends of blocks with the same `nesting`, past the first
+    /// [`HEAD_SIZE`](crate::HEAD_SIZE) bytes, and before the position from which the read begins.
+    /// Positions still count them.
+    fn gaps(&self) -> Vec<Range<Position>> {
+        Vec::new()
+    }
+}
+
+impl fmt::Debug for dyn Input {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Input").field("size", &self.size()).finish_non_exhaustive()
+    }
 }
 
 impl Input for Bytes {

@@ -71,6 +71,7 @@ mod splitter;
 mod stored;
 mod table;
 mod text;
+mod unpack;
 #[cfg(feature = "xml")]
 mod xml;
 
@@ -86,6 +87,7 @@ pub use input::Input;
 pub use kv::KvOptions;
 pub use options::{Format, Limits, Options};
 pub use splitter::Splitter;
-pub use text::{CsvOptions, Encoding, JsonOptions};
+pub use text::{CsvOptions, Encoding, HEAD_SIZE, JsonOptions};
+pub use unpack::unpack;
 #[cfg(feature = "xml")]
 pub use xml::{XmlColumn, XmlOptions};

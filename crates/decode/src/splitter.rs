@@ -27,7 +27,8 @@ impl Splitter {
         constants: Vec<(String, Option<String>)>,
         from: Position,
     ) -> Result<Self> {
-        let origin = Origin::new(uri, constants, options);
+        let mut origin = Origin::new(uri, constants, options);
+        Arc::make_mut(&mut origin).gaps = input.gaps();
         let extension = detect::extension(uri);
         let named = detect::named(&extension);
         #[cfg(feature = "parquet")]
@@ -43,7 +44,11 @@ impl Splitter {
         {
             return Ok(Self(None));
         }
-        let format = match detect::beyond_doubt(&mut stream, named, options)? {
+        let known = detect::beyond_doubt(&mut stream, named, options)?;
+        if !matches!(known, Some(Format::Parquet | Format::Avro | Format::Binary)) {
+            stream = stream.into_utf8(options.encoding)?;
+        }
+        let format = match known {
             Some(format) => format,
             None => detect::by_text(&mut stream, &extension, options)?,
         };
@@ -51,7 +56,7 @@ impl Splitter {
             #[cfg(feature = "csv")]
             Format::Csv => crate::csv::open(stream, &options.csv, extension == "tsv", from)?,
             #[cfg(feature = "json")]
-            Format::Json => crate::json::open(stream, from)?,
+            Format::Json => crate::json::open(stream, &options.json, from)?,
             #[cfg(feature = "parquet")]
             Format::Parquet => {
                 crate::parquet::open(stream, (!compressed).then_some(input), options, from)?

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use bucketline_core::{Error, Result};
+use bucketline_core::{Error, Position, Result};
 use bytes::Bytes;
 
 use super::codec::Codec;
@@ -63,6 +63,11 @@ impl Container {
         self.rows
     }
 
+    /// The position after them.
+    pub fn position(&self) -> Position {
+        self.stream.after_records(self.rows)
+    }
+
     /// Passes over the blocks that hold the first `rows` records.
     pub fn skip_to(&mut self, rows: u64) -> Result<()> {
         while self.rows < rows && self.block()?.is_some() {}
@@ -104,7 +109,7 @@ impl Container {
         if self.take(MARKER_SIZE)? != self.marker {
             return Err(self.damaged("a block does not end with the file's marker"));
         }
-        self.rows = self.rows.saturating_add(count);
+        self.rows = self.rows.saturating_add(count).max(self.stream.position().records);
         Ok(Some((count, bytes)))
     }
 

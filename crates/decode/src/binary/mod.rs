@@ -43,14 +43,15 @@ impl Cutter {
     /// The next block that lies past the first `skipped` records.
     fn next(&mut self, skipped: u64) -> Result<Option<Block>> {
         loop {
-            let to_skip = skipped.checked_sub(self.rows).filter(|&left| left > 0);
+            let stop = self.stream.next_gap().map_or(skipped, |gap| gap.records);
+            let to_skip = stop.checked_sub(self.rows).filter(|&left| left > 0);
             let (rows, size) = self.measure(to_skip.unwrap_or(u64::MAX))?;
             if rows > 0 {
                 let (bytes, rows_before) = (self.stream.take(size).bytes, self.rows);
-                self.rows += rows;
+                self.rows = (self.rows + rows).max(self.stream.position().records);
                 if to_skip.is_none() {
                     let packed = Packed { options: self.options.clone(), bytes, rows_before };
-                    let end = Position { records: self.rows, ..Position::default() };
+                    let end = self.stream.after_records(self.rows);
                     let records = Batched::new(packed, rows_before);
                     return Ok(Some(Block::new(self.stream.origin(), records, size, end)));
                 }

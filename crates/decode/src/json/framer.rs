@@ -1,11 +1,7 @@
-use memchr::{memchr_iter, memrchr_iter};
+use memchr::memrchr_iter;
 
-use super::JsonRecords;
+use super::{JsonRecords, width::Width};
 use crate::text::{Cursor, Framer, Marks, Text};
-
-/// About the most objects in a block. Decoded, each takes room in every column, even in those that
-/// it lacks, so tiny records with many different keys take far more memory than their text.
-const MAX_BLOCK_OBJECTS: usize = 6000;
 
 /// Whether text that starts with `head` is an array of records. `None` if more text could tell.
 ///
@@ -39,11 +35,25 @@ pub(crate) struct JsonFramer {
     block_in_array: bool,
     /// Whether the last call found a boundary.
     has_cut: bool,
+    /// Whether it stops where the first array closes.
+    is_one_array: bool,
+    width: Width,
+    /// Whether `width` has seen the current block.
+    is_sampled: bool,
 }
 
 impl JsonFramer {
     pub fn new(wrapped: bool, rejects: bool) -> Self {
         Self { wrapped, rejects, ..Self::default() }
+    }
+
+    pub fn for_one_array(rejects: bool) -> Self {
+        Self { is_one_array: true, ..Self::new(true, rejects) }
+    }
+
+    /// Whether the last cut closed the array.
+    pub fn is_done(&self) -> bool {
+        self.has_cut && !self.cut_in_array
     }
 
     /// The end of the record at the start of `bytes`, by brackets and strings alone.
@@ -68,6 +78,9 @@ impl JsonFramer {
         for at in Marks::new(bytes, self.scanned, is_mark) {
             if self.mark(bytes, at) {
                 (cut, self.cut_in_array) = (at + 1, self.in_array);
+                if self.is_one_array && !self.in_array {
+                    break;
+                }
             }
         }
         self.scanned = self.scanned.max(bytes.len()) - cut;
@@ -111,17 +124,6 @@ fn is_mark(byte: u8) -> bool {
     is_bracket | (byte == b'"') | (byte == b'\\') | (byte == b',') | (byte == b'\n')
 }
 
-/// Where the text from `from` on has opened a block's worth of objects, or else its end.
-fn reach(bytes: &[u8], from: usize) -> usize {
-    let (mut end, mut objects) = (from.min(bytes.len()), 0);
-    while end < bytes.len() && objects < MAX_BLOCK_OBJECTS {
-        let stripe = &bytes[end..bytes.len().min(end + 8192)];
-        objects += memchr_iter(b'{', stripe).count();
-        end += stripe.len();
-    }
-    end
-}
-
 /// The start of the last line past `from` that opens a value where none can be awaited.
 ///
 /// Inside a list or an object a comma, colon or `[` would come first, so this starts a record.
@@ -138,8 +140,9 @@ impl Framer for JsonFramer {
     type Records = JsonRecords;
 
     fn cut(&mut self, bytes: &[u8]) -> usize {
+        self.is_sampled = self.is_sampled || self.width.sample(bytes);
         loop {
-            let end = reach(bytes, self.scanned);
+            let end = self.width.reach(bytes, self.scanned);
             let cut = self.last_boundary(&bytes[..end]);
             if cut > 0 || end == bytes.len() {
                 self.has_cut = cut > 0;
@@ -154,7 +157,13 @@ impl Framer for JsonFramer {
             (self.scanned, self.depth, self.in_string) = (0, self.in_array.into(), false);
         }
         let in_array = std::mem::replace(&mut self.block_in_array, self.cut_in_array);
-        JsonRecords { text, wrapped: self.wrapped, in_array }
+        self.is_sampled = false;
+        let decoded_size = self.width.decoded_size(&text.bytes);
+        JsonRecords { text, wrapped: self.wrapped, in_array, decoded_size }
+    }
+
+    fn nesting(&self) -> u32 {
+        self.cut_in_array.into()
     }
 
     fn unfinished(&self) -> Option<&'static str> {

@@ -1,6 +1,7 @@
 //! What text formats share: buffering, cutting at record boundaries, and errors with a line.
 
 mod cursor;
+mod encoding;
 mod key;
 mod marks;
 mod options;
@@ -15,8 +16,10 @@ pub(crate) use cursor::{Cursor, compact, quote};
 pub(crate) use key::Key;
 pub(crate) use marks::Marks;
 use memchr::memchr_iter;
-pub use options::{CsvOptions, Encoding, JsonOptions};
-pub(crate) use stream::Stream;
+pub use encoding::Encoding;
+pub use options::{CsvOptions, DecimalMark, JsonOptions, Warnings};
+pub use stream::HEAD_SIZE;
+pub(crate) use stream::{Stream, unreadable};
 
 use crate::{
     Block, Reject,
@@ -37,6 +40,11 @@ pub(crate) trait Framer: Send + 'static {
 
     /// Wraps the text that was just cut off.
     fn records(&mut self, text: Text) -> Self::Records;
+
+    /// The [`Position::nesting`] of the last cut.
+    fn nesting(&self) -> u32 {
+        0
+    }
 
     /// Why the input cannot end here, if its last block would not show that.
     fn unfinished(&self) -> Option<&'static str> {
@@ -61,8 +69,9 @@ pub(crate) struct Text {
 
 impl Text {
     pub fn as_str(&self) -> Result<&str> {
-        simdutf8::compat::from_utf8(&self.bytes)
-            .map_err(|error| self.invalid(error.valid_up_to(), "the text is not valid UTF-8"))
+        const CAUSE: &str = "the text is not valid UTF-8, or not in the encoding given: \
+                             name its own with --encoding, such as --encoding windows-1252";
+        simdutf8::compat::from_utf8(&self.bytes).map_err(|it| self.invalid(it.valid_up_to(), CAUSE))
     }
 
     pub fn prefix(&self, length: usize) -> Self {
@@ -118,7 +127,8 @@ pub(crate) fn check_record_size(size: usize, limit: usize) -> Step {
 fn too_large(limit: usize) -> String {
     format!(
         "the record is longer than {limit} bytes: \
-         look for a quote or bracket that never closes, or raise --max-record-size"
+         look for a quote or bracket that never closes, or raise --max-record-size \
+         (if it is JSON that wraps an array of records, name that with --json-path)"
     )
 }
 
@@ -148,24 +158,31 @@ fn try_cut(stream: &mut Stream, framer: &mut impl Framer, limit: u64) -> Result<
     }
 }
 
+fn end_of_cut(stream: &Stream, framer: &impl Framer) -> Position {
+    Position { nesting: framer.nesting(), ..stream.position() }
+}
+
+/// The next block. It stops at `from`, if that is still ahead.
+pub(crate) fn next_block(stream: &mut Stream, framer: &mut impl Framer, from: Position) -> Result<Option<Block>> {
+    let to_skip = from.offset.checked_sub(stream.position().offset).filter(|&left| left > 0);
+    match try_cut(stream, framer, to_skip.unwrap_or(u64::MAX))? {
+        None => oversize::skip(stream, framer, to_skip).map(Some),
+        Some(0) if to_skip.is_some() => Err(stream.invalid("the object ends before the saved position")),
+        Some(0) => Ok(None),
+        Some(cut) => {
+            let records = framer.records(stream.take(cut));
+            Ok(Some(Block::new(stream.origin(), records, cut, stream.position())))
+        }
+    }
+}
+
+/// The blocks that `next` gives and that lie past `from`.
+pub(crate) fn past(from: Position, mut next: impl FnMut() -> Result<Option<Block>> + Send + 'static) -> Blocks {
+    let is_done = move |block: &Block| block.end().offset <= from.offset;
+    Box::new(std::iter::from_fn(move || next().transpose()).filter(move |it| !it.as_ref().is_ok_and(is_done)))
+}
+
 /// The blocks of `stream` that lie past `from`.
 pub(crate) fn blocks(mut stream: Stream, mut framer: impl Framer, from: Position) -> Blocks {
-    let mut next = move || loop {
-        let to_skip = from.offset.checked_sub(stream.position().offset).filter(|&left| left > 0);
-        let block = match try_cut(&mut stream, &mut framer, to_skip.unwrap_or(u64::MAX))? {
-            None => oversize::skip(&mut stream, &mut framer, to_skip)?,
-            Some(0) => {
-                let short = |_| Err(stream.invalid("the object ends before the saved position"));
-                return to_skip.map_or(Ok(None), short);
-            }
-            Some(cut) => {
-                let records = framer.records(stream.take(cut));
-                Block::new(stream.origin(), records, cut, stream.position())
-            }
-        };
-        if to_skip.is_none() {
-            return Ok(Some(block));
-        }
-    };
-    Box::new(std::iter::from_fn(move || next().transpose()))
+    past(from, move || next_block(&mut stream, &mut framer, from))
 }

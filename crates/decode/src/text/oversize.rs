@@ -4,7 +4,7 @@ use bucketline_core::Result;
 use bucketline_schema::{Chunk, Columns, JsonLines, Shape};
 use bytes::Bytes;
 
-use super::{Framer, Stream, too_large};
+use super::{Framer, Stream, end_of_cut, too_large};
 use crate::{
     Block, Decoded, Output, Reject,
     block::{Origin, Records},
@@ -49,7 +49,7 @@ pub(super) fn skip(
     };
     let is_json = framer.records(stream.take(cut)).is_json();
     let size = reject.raw.len();
-    Ok(Block::new(stream.origin(), Skipped { reject, is_json }, size, stream.position()))
+    Ok(Block::new(stream.origin(), Skipped { reject, is_json }, size, end_of_cut(stream, framer)))
 }
 
 struct Skipped {

@@ -8,11 +8,11 @@ use bucketline_core::{Error, ErrorKind, Position, Result};
 use bytes::BytesMut;
 use memchr::memchr_iter;
 
-use super::{RECORD_MARGIN, Text};
+use super::{Encoding, RECORD_MARGIN, Text, encoding::Transcoder};
 use crate::block::Origin;
 
 /// How much of the start of an object may decide how it is read.
-const HEAD_SIZE: usize = 64 << 10;
+pub const HEAD_SIZE: usize = 64 << 10;
 
 /// A reader, and the bytes that were read from it and not yet taken.
 pub(crate) struct Stream {
@@ -67,12 +67,36 @@ impl Stream {
         self.position
     }
 
+    /// That position in a format that is not text, where `records` come before it.
+    pub fn after_records(&self, records: u64) -> Position {
+        Position { offset: self.position.offset, records, ..Position::default() }
+    }
+
     pub fn buffered(&self) -> &[u8] {
         &self.buffer[..self.filled]
     }
 
     pub fn has_ended(&self) -> bool {
         self.reader.is_none()
+    }
+
+    /// Whether reading more may mean waiting for the producer.
+    pub fn is_pipe(&self) -> bool {
+        self.is_pipe
+    }
+
+    /// Reads more, and says whether there may be any. Damage is left for the next `fill` to report.
+    pub fn look_further(&mut self) -> Result<bool> {
+        if self.has_ended() {
+            return Ok(false);
+        }
+        match self.fill() {
+            Err(error) if error.kind() == ErrorKind::Data && self.filled > 0 => {
+                self.damage = Some(error);
+                Ok(false)
+            }
+            filled => filled.map(|()| true),
+        }
     }
 
     /// Reads until the buffer is full or the input ends. Reads a pipe only once.
@@ -114,16 +138,13 @@ impl Stream {
 
     /// The next bytes: `enough` of them, or as many as there are, up to a fixed limit.
     pub fn head(&mut self, enough: impl Fn(&[u8]) -> bool) -> Result<&[u8]> {
-        while !self.has_ended() && self.filled < HEAD_SIZE && !enough(self.buffered()) {
-            match self.fill() {
-                Err(error) if error.kind() == ErrorKind::Data && self.filled > 0 => {
-                    self.damage = Some(error);
-                    break;
-                }
-                filled => filled?,
-            }
-        }
+        while self.filled < HEAD_SIZE && !enough(self.buffered()) && self.look_further()? {}
         Ok(&self.buffer[..self.filled.min(HEAD_SIZE)])
+    }
+
+    /// Whether the bytes before `error` are all that there is: it is damage, or a pipe that was cut.
+    fn is_end_of_data(&self, error: &Error) -> bool {
+        error.kind() == ErrorKind::Data || (self.is_pipe && error.kind() == ErrorKind::NotFound)
     }
 
     /// Waits for more bytes only while those that have come match.
@@ -140,6 +161,17 @@ impl Stream {
         Ok(())
     }
 
+    /// The same text in UTF-8, if `encoding` or a byte order mark says that it is in another.
+    pub fn into_utf8(mut self, encoding: Option<Encoding>) -> Result<Self> {
+        let encoding = encoding.unwrap_or(Encoding::UTF_8);
+        if encoding == Encoding::UTF_8 && !self.starts_with(b"\xff\xfe")? && !self.starts_with(b"\xfe\xff")? {
+            return Ok(self);
+        }
+        let (origin, block_size) = (self.origin.clone(), self.block_size);
+        let size = (!self.is_pipe).then_some(2 * self.filled as u64);
+        Ok(Self::new(&origin, Box::new(Transcoder::new(self.into_reader(), encoding)), size, block_size))
+    }
+
     /// The first `length` buffered bytes as a copy, which leaves them in place.
     pub fn peek(&self, length: usize) -> Text {
         self.text(self.buffer[..length].to_vec().into())
@@ -152,7 +184,17 @@ impl Stream {
         self.filled -= length;
         self.position.offset += length as u64;
         self.position.lines += memchr_iter(self.newline, &text.bytes).count() as u64;
+        if let Some(gap) =
+            self.origin.gaps.iter().find(|it| it.start.offset == self.position.offset)
+        {
+            self.position = gap.end;
+        }
         text
+    }
+
+    /// The start of the next gap, past which nothing may be taken in one piece.
+    pub fn next_gap(&self) -> Option<Position> {
+        self.origin.gaps.iter().map(|gap| gap.start).find(|it| it.offset > self.position.offset)
     }
 
     fn text(&self, bytes: bytes::Bytes) -> Text {
@@ -197,7 +239,7 @@ impl Read for Damaged {
 }
 
 /// Faults of the input carry one of our errors. Any other comes from a codec.
-fn unreadable(origin: &Origin, error: &io::Error) -> Error {
+pub(crate) fn unreadable(origin: &Origin, error: &io::Error) -> Error {
     Error::inside(error).unwrap_or_else(|| {
         origin.invalid(format_args!("the compressed data is truncated or damaged: {error}"))
     })
