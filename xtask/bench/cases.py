@@ -1,6 +1,7 @@
 """What the benchmark measures. A new row is one more entry in `CASES`."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class Case:
     """The rows, as a multiple of `--rows`."""
     fixed_rows: int | None = None
     peers: tuple[str, ...] = ("DuckDB", "Polars", "chDB")
+    flags: tuple[str, ...] = ()
+    """What Bucketline needs to read the source."""
 
     def rows(self, base: int) -> int:
         return self.fixed_rows or round(base * self.scale)
@@ -58,11 +61,54 @@ EVENTS = Dataset(
     ),
 )
 
+SQL = {name: sql for name, _, sql in EVENTS.columns}
+BROWSER = "'Mozilla/5.0 (X11; Linux x86_64) Gecko/20100101 Firefox/' || (100 + skewed(i, 11, 40))"
+
+REQUESTS = Dataset(
+    "requests",
+    (
+        ("remote_host", "VARCHAR", "'10.1.' || skewed(i, 1, 256) || '.' || pick(i, 2, 256)"),
+        ("time", "TIMESTAMPTZ", "to_timestamp(1767225600 + i // 25)"),
+        ("path", "VARCHAR", SQL["path"]),
+        ("status", "BIGINT", one_of(3, "200 304 404 500")),
+        ("bytes", "BIGINT", "skewed(i, 4, 900000)"),
+        (
+            "referer",
+            "VARCHAR",
+            f"CASE WHEN i % 3 > 0 THEN 'https://example.com/' || {SQL['event']} END",
+        ),
+        ("user_agent", "VARCHAR", BROWSER),
+    ),
+)
+READINGS = Dataset(
+    "readings",
+    (
+        ("id", "BIGINT", SQL["id"]),
+        ("sensor", "INTEGER", "skewed(i, 1, 5000)"),
+        ("reading", "DOUBLE", "pick(i, 2, 100000) / 100"),
+        ("session", "VARCHAR", SQL["session"]),
+    ),
+)
+WORDS = Dataset(
+    "words", tuple(it for it in EVENTS.columns if it[0] in ("id", "ts", "session", "path"))
+)
+LINES = Dataset("lines", (("body", "VARCHAR", f"concat_ws(' ', {', '.join(SQL.values())})"),))
+
+LAYOUT = (f"--binary-layout={Path(__file__).with_name('readings.layout')}",)
+PATTERN = (r"--text-pattern=^(?<id>\d+) (?<ts>\S+) (?<session>\S+) (?<path>.*)",)
+
 CASES = (
     Case("NDJSON to Parquet", EVENTS, "ndjson", "parquet"),
     Case("CSV to Parquet", EVENTS, "csv", "parquet"),
     Case("Parquet to NDJSON", EVENTS, "parquet", "ndjson"),
     Case("Parquet to gzipped NDJSON", EVENTS, "parquet", "ndjson.gz"),
+    Case("Parser: Avro to Parquet", EVENTS, "avro", "parquet", peers=()),
+    Case("Parser: XML to Parquet", EVENTS, "xml", "parquet", peers=()),
+    Case("Parser: access log to Parquet", REQUESTS, "log", "parquet", peers=()),
+    Case("Parser: pairs to Parquet", EVENTS, "kv", "parquet", peers=()),
+    Case("Parser: text to Parquet", LINES, "txt", "parquet", peers=()),
+    Case("Parser: text by a pattern to Parquet", WORDS, "txt", "parquet", peers=(), flags=PATTERN),
+    Case("Parser: binary to Parquet", READINGS, "bin", "parquet", peers=(), flags=LAYOUT),
     Case("Start-up: small NDJSON to Parquet", EVENTS, "ndjson", "parquet", fixed_rows=48),
     Case("Memory: large NDJSON to Parquet", EVENTS, "ndjson", "parquet", scale=10, peers=()),
 )

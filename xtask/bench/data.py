@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import duckdb
+import sources
 from cases import CASES, Case
 from peers import DUCKDB_OPTIONS, connect_duckdb, quoted
 
@@ -18,18 +19,29 @@ MACROS = """
 """
 
 
+def twin(path: Path | str) -> Path:
+    """The same rows in Parquet, beside an input that DuckDB can neither write nor read."""
+    return Path(f"{path}.parquet")
+
+
 def generate(db: duckdb.DuckDBPyConnection, case: Case, rows: int, path: Path) -> None:
     columns = ", ".join(f"({sql})::{kind} AS {name}" for name, kind, sql in case.dataset.columns)
-    options = DUCKDB_OPTIONS[case.source]
-    if case.source != "parquet":
-        options += ", TIMESTAMPFORMAT '%Y-%m-%dT%H:%M:%S.%gZ'"
+    copy = f"COPY (SELECT {columns} FROM range({rows}) t(i)) TO"
     partial = path.with_name(f"partial-{path.name}")
-    db.sql(f"COPY (SELECT {columns} FROM range({rows}) t(i)) TO {quoted(partial)} ({options})")
+    if options := DUCKDB_OPTIONS.get(case.source):
+        if case.source != "parquet":
+            options += ", TIMESTAMPFORMAT '%Y-%m-%dT%H:%M:%S.%gZ'"
+        db.sql(f"{copy} {quoted(partial)} ({options})")
+    else:
+        db.sql(f"{copy} {quoted(twin(path))}")
+        sources.write(db, case, twin(path), partial)
     partial.rename(path)
 
 
 def checksum(db: duckdb.DuckDBPyConnection, case: Case, extension: str, paths: list[str]) -> str:
     """The row count and a sum over all values, whatever their order and their stored types."""
+    if extension not in DUCKDB_OPTIONS:
+        extension, paths = "parquet", [str(twin(path)) for path in paths]
     files = f"[{', '.join(map(quoted, paths))}]"
     types = {name: kind for name, kind, _ in case.dataset.columns}
     table = {
@@ -37,7 +49,7 @@ def checksum(db: duckdb.DuckDBPyConnection, case: Case, extension: str, paths: l
         "csv": f"read_csv({files}, header = true, columns = {types})",
         "ndjson": f"read_ndjson({files}, columns = {types})",
     }[extension.removesuffix(".gz")]
-    values = ", ".join(f"{name}::{kind}" for name, kind in types.items())
+    values = ", ".join(f'"{name}"::{kind}' for name, kind in types.items())
     return str(db.execute(f"SELECT count(*), sum(hash({values})) FROM {table}").fetchone())
 
 

@@ -52,7 +52,8 @@ def data(*arguments: object) -> str:
 
 
 def input_file(case: Case, rows: int, cache: Path) -> Path:
-    recipe = repr(case.dataset).encode() + (HERE / "data.py").read_bytes()
+    recipe = repr(case.dataset).encode()
+    recipe += (HERE / "data.py").read_bytes() + (HERE / "sources.py").read_bytes()
     version = hashlib.sha256(recipe).hexdigest()[:8]
     path = cache / f"{case.dataset.name}-{rows}-{version}.{case.source}"
     if not path.exists():
@@ -61,7 +62,7 @@ def input_file(case: Case, rows: int, cache: Path) -> Path:
 
 
 def run_ours(binary: Path, case: Case, source: Path, folder: Path) -> Run:
-    flags = ["--to", case.target.removesuffix(".gz"), "--json"]
+    flags = ["--to", case.target.removesuffix(".gz"), "--json", *case.flags]
     if case.target.endswith(".gz"):
         flags += ["--compression", "gzip"]
     output, seconds, peak = execute(binary, "run", source, folder, *flags)

@@ -1,5 +1,6 @@
 //! Project tasks, run as `cargo xtask TASK`.
 
+mod corpus;
 mod servers;
 mod tools;
 
@@ -29,6 +30,8 @@ enum Task {
     Gcs(Serve),
     /// Times Bucketline beside DuckDB, Polars and chDB.
     Bench(Bench),
+    /// Reads other projects' test files, and compares the values with another reader's.
+    Corpus(corpus::Corpus),
 }
 
 #[derive(clap::Args)]
@@ -50,6 +53,7 @@ fn main() -> Result<()> {
         Task::Lint => lint(),
         Task::Gcs(options) => servers::serve(&options),
         Task::Bench(options) => bench(&options),
+        Task::Corpus(options) => corpus::check(&options),
     }
 }
 
@@ -72,7 +76,8 @@ fn lint() -> Result<()> {
     run(&mut cargo("clippy --workspace --all-targets -- -D warnings"))?;
     let python = Python::with("requirements.txt")?;
     run(&mut python.command("-m ruff check ."))?;
-    run(&mut python.command("-m mypy --config-file xtask/mypy.ini xtask/bench"))
+    run(&mut python.command("-m mypy --config-file xtask/mypy.ini xtask/bench"))?;
+    run(&mut python.command("-m mypy --config-file xtask/mypy.ini xtask/corpus"))
 }
 
 fn bench(options: &Bench) -> Result<()> {
