@@ -6,7 +6,7 @@ use arrow_array::{Array, RecordBatch, cast::AsArray};
 use bucketline_core::{Error, Result};
 use bucketline_schema::{Chunk, JsonLines, Kind};
 use bytes::Bytes;
-use memchr::memchr_iter;
+use memchr::{memchr, memchr_iter, memchr2, memmem::Finder};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -67,14 +67,30 @@ fn of_json(lines: &JsonLines, emit: impl FnMut(usize, Bytes) -> Result<()>) -> R
     let text = lines.bytes();
     let starts = memchr_iter(b'\n', text).map(|end| end + 1);
     let starts: Vec<_> = [0].into_iter().chain(starts).collect();
+    let key = Finder::new("\"body\"");
     let line = |row: usize, out: &mut Vec<u8>| {
-        let record: Record = serde_json::from_slice(&text[starts[row]..starts[row + 1]])
-            .map_err(|cause| Error::data(format!("cannot find a record's body: {cause}")))?;
-        let start = out.len();
-        out.extend_from_slice(record.body.ok_or_else(no_body)?.get().as_bytes());
+        let (record, start) = (&text[starts[row]..starts[row + 1]], out.len());
+        out.extend_from_slice(simple_body(record, &key).map_or_else(|| parsed_body(record), Ok)?);
         end_line(start, out)
     };
     render(starts.len() - 1, line, emit)
+}
+
+/// The JSON of a body that is a string without escapes, if it can be found without parsing.
+fn simple_body<'a>(record: &'a [u8], key: &Finder<'_>) -> Option<&'a [u8]> {
+    let (before, rest) = record.split_at(key.find(record)?);
+    let value = rest[key.needle().len()..].strip_prefix(b":")?.trim_ascii_start();
+    let (body, after) = value.split_at(memchr2(b'"', b'\\', value.strip_prefix(b"\"")?)? + 2);
+    // With no second brace before it, a key is the record's own.
+    let is_own =
+        !before.ends_with(b"\\") && memchr(b'{', before.trim_ascii_start().get(1..)?).is_none();
+    (is_own && body.ends_with(b"\"") && key.find(after).is_none()).then_some(body)
+}
+
+fn parsed_body(record: &[u8]) -> Result<&[u8]> {
+    let record: Record = serde_json::from_slice(record)
+        .map_err(|cause| Error::data(format!("cannot find a record's body: {cause}")))?;
+    Ok(record.body.ok_or_else(no_body)?.get().as_bytes())
 }
 
 /// Turns the JSON value from `start` on into a line.

@@ -13,13 +13,23 @@ pub(crate) const SLICE: usize = 256 << 10;
 pub(crate) fn render(
     rows: usize,
     write: impl Fn(usize, &mut Vec<u8>) -> Result<()> + Sync,
+    emit: impl FnMut(usize, Bytes) -> Result<()>,
+) -> Result<()> {
+    render_ranges(rows, |mut range, out| range.try_for_each(|row| write(row, out)), emit)
+}
+
+/// The same, for a `write` that renders several rows at once.
+pub(crate) fn render_ranges(
+    rows: usize,
+    write: impl Fn(Range<usize>, &mut Vec<u8>) -> Result<()> + Sync,
     mut emit: impl FnMut(usize, Bytes) -> Result<()>,
 ) -> Result<()> {
     // Each round tells the next how long a row is.
     let (mut done, mut first) = (0, Vec::with_capacity(1024));
     while done < rows && first.len() < SLICE / 32 {
-        write(done, &mut first)?;
-        done += 1;
+        let end = rows.min(4 * done + 4);
+        write(done..end, &mut first)?;
+        done = end;
     }
     let mut width = first.len().div_ceil(done.max(1));
     emit(done, fitted(first))?;
@@ -46,13 +56,11 @@ pub(crate) fn render(
 fn fill(
     rows: Range<usize>,
     width: usize,
-    write: impl Fn(usize, &mut Vec<u8>) -> Result<()>,
+    write: impl Fn(Range<usize>, &mut Vec<u8>) -> Result<()>,
 ) -> Result<(usize, Bytes)> {
     let count = rows.len();
     let mut bytes = Vec::with_capacity(count * (width + width / 8));
-    for row in rows {
-        write(row, &mut bytes)?;
-    }
+    write(rows, &mut bytes)?;
     Ok((count, fitted(bytes)))
 }
 

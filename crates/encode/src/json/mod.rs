@@ -1,7 +1,9 @@
 //! NDJSON, JSONL and JSON arrays.
 
+mod lines;
 mod number;
 mod scalar;
+mod short;
 mod string;
 mod time;
 mod value;
@@ -42,12 +44,11 @@ pub fn json_lines(batch: &RecordBatch) -> Result<JsonLines> {
 fn render(batch: &RecordBatch, mut emit: impl FnMut(Bytes) -> Result<()>) -> Result<()> {
     let rows = batch.num_rows();
     let object = Object::new(batch.schema_ref().fields(), batch.columns(), rows)?;
-    let line = |row, out: &mut Vec<u8>| {
-        object.write(row, out);
-        out.push(b'\n');
+    let lines = |rows, out: &mut Vec<u8>| {
+        object.write_lines(rows, out);
         Ok(())
     };
-    slices::render(rows, line, |_, lines| emit(lines))
+    slices::render_ranges(rows, lines, |_, lines| emit(lines))
 }
 
 pub(crate) struct Json {

@@ -4,23 +4,31 @@ use std::iter::repeat_n;
 
 use arrow_array::{ArrowPrimitiveType, types::Float16Type};
 
+use super::short::Pen;
+
 const ZEROS: u64 = u64::from_ne_bytes([b'0'; 8]);
 
 type Half = <Float16Type as ArrowPrimitiveType>::Native;
 
-#[inline]
-pub(super) fn write_integer(value: impl itoa::Integer + TryInto<u32>, out: &mut Vec<u8>) {
+#[inline(always)]
+pub(super) fn write_integer(value: impl itoa::Integer + TryInto<u32>, out: &mut Pen<'_>) {
     let Ok(small @ ..100_000_000) = value.try_into() else {
-        return out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
+        return out.put(itoa::Buffer::new().format(value).as_bytes());
     };
-    let digits = u64::from_le_bytes(eight_digits(small));
-    let zeros = ((digits ^ ZEROS) | 1 << 56).trailing_zeros() / 8;
-    out.extend_from_slice(&(digits >> (8 * zeros)).to_le_bytes());
-    out.truncate(out.len() - zeros as usize);
+    put_trimmed(eight_digits(small), 1, out);
+}
+
+/// Writes `digits` without leading zeros, but at least the last `kept`.
+#[inline(always)]
+fn put_trimmed(digits: [u8; 8], kept: u32, out: &mut Pen<'_>) {
+    let digits = u64::from_le_bytes(digits);
+    let zeros = ((digits ^ ZEROS) | 1 << (64 - 8 * kept)).trailing_zeros() / 8;
+    out.put(&(digits >> (8 * zeros)).to_le_bytes());
+    out.take_back(zeros as usize);
 }
 
 /// The digits of a `value` below 10^8, with leading zeros. All are found at once, in one word.
-#[inline]
+#[inline(always)]
 pub(super) fn eight_digits(value: u32) -> [u8; 8] {
     let fours = u64::from(value / 10_000) | u64::from(value % 10_000) << 32;
     let hundreds = (fours * 5243) >> 19 & 0x0000_007f_0000_007f;
@@ -30,7 +38,8 @@ pub(super) fn eight_digits(value: u32) -> [u8; 8] {
 }
 
 /// Writes the fewest digits that read back as `value`, always with a point or an exponent.
-pub(super) fn write_float<F: zmij::Float + Into<f64>>(value: F, out: &mut Vec<u8>) {
+#[inline(always)]
+pub(super) fn write_float<F: zmij::Float + Into<f64>>(value: F, out: &mut Pen<'_>) {
     let mut buffer = zmij::Buffer::new();
     let text = match value.into() {
         wide if wide.is_finite() => buffer.format_finite(value),
@@ -38,10 +47,24 @@ pub(super) fn write_float<F: zmij::Float + Into<f64>>(value: F, out: &mut Vec<u8
         f64::NEG_INFINITY => "\"-Infinity\"",
         _ => "\"NaN\"",
     };
-    out.extend_from_slice(text.as_bytes());
+    out.put(text.as_bytes());
 }
 
-pub(super) fn write_half(value: Half, out: &mut Vec<u8>) {
+/// Does what `write_float` does, and faster for the common values with at most two decimals.
+#[inline(always)]
+pub(super) fn write_double(value: f64, out: &mut Pen<'_>) {
+    let hundredths = (value * 100.0 + 0.5) as u32;
+    if !(1..100_000_000).contains(&hundredths) || f64::from(hundredths) / 100.0 != value {
+        return write_float(value, out);
+    }
+    let digits = eight_digits(hundredths);
+    put_trimmed(digits, 3, out);
+    out.take_back(2);
+    out.put(&[b'.', digits[6], digits[7]]);
+    out.take_back(usize::from(digits[7] == b'0'));
+}
+
+pub(super) fn write_half(value: Half, out: &mut Pen<'_>) {
     let exact = value.to_f64();
     let shortest = (0..5)
         .filter_map(|decimals| format!("{exact:.decimals$e}").parse().ok())

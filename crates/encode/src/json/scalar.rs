@@ -4,7 +4,8 @@ use arrow_array::{Array, ArrowPrimitiveType, cast::AsArray, types::*};
 use arrow_schema::{DataType::*, IntervalUnit::*, TimeUnit::*};
 
 use super::{
-    number::{write_decimal, write_float, write_half, write_integer},
+    number::{write_decimal, write_double, write_float, write_half, write_integer},
+    short::{Pen, Short, into_writer, short},
     string::write_base64,
     time::{
         write_date, write_date_millis, write_duration, write_interval, write_time, write_timestamp,
@@ -12,31 +13,41 @@ use super::{
     value::{Writer, nullable},
 };
 
+type Values<'a> = Box<dyn Short + 'a>;
+
 pub(super) fn writer(array: &dyn Array) -> Option<Writer<'_>> {
+    short_values(array).map(into_writer).or_else(|| decimals(array)).or_else(|| binary(array))
+}
+
+pub(super) fn short_values(array: &dyn Array) -> Option<Values<'_>> {
     Some(match *array.data_type() {
-        Null => Box::new(|_, out| out.extend_from_slice(b"null")),
+        Null => short(array, |_, out| out.put(b"null")),
         Boolean => {
             let values = array.as_boolean().values();
-            nullable(array, |index, out| {
+            short(array, |index, out| {
                 // Without a branch, which random values would mispredict.
                 let value = usize::from(values.value(index));
-                out.extend_from_slice([b"false", b"true "][value]);
-                out.truncate(out.len() - value);
+                out.put([b"false", b"true "][value]);
+                out.take_back(value);
             })
         }
-        _ => return numeric(array).or_else(|| temporal(array)).or_else(|| binary(array)),
+        _ => return numeric(array).or_else(|| temporal(array)),
     })
 }
 
 fn each<'a, T: ArrowPrimitiveType>(
     array: &'a dyn Array,
-    write: impl Fn(T::Native, &mut Vec<u8>) + Sync + 'a,
-) -> Writer<'a> {
+    write: impl Fn(T::Native, &mut Pen<'_>) + Sync + 'a,
+) -> Values<'a> {
     let values = &array.as_primitive::<T>().values()[..];
-    nullable(array, move |index, out| write(values[index], out))
+    short(
+        array,
+        #[inline(always)]
+        move |index, out| write(values[index], out),
+    )
 }
 
-fn numeric(array: &dyn Array) -> Option<Writer<'_>> {
+fn numeric(array: &dyn Array) -> Option<Values<'_>> {
     Some(match *array.data_type() {
         Int8 => each::<Int8Type>(array, write_integer),
         Int16 => each::<Int16Type>(array, write_integer),
@@ -48,11 +59,18 @@ fn numeric(array: &dyn Array) -> Option<Writer<'_>> {
         UInt64 => each::<UInt64Type>(array, write_integer),
         Float16 => each::<Float16Type>(array, write_half),
         Float32 => each::<Float32Type>(array, write_float),
-        Float64 => each::<Float64Type>(array, write_float),
+        Float64 => each::<Float64Type>(array, write_double),
+        _ => return None,
+    })
+}
+
+fn decimals(array: &dyn Array) -> Option<Writer<'_>> {
+    Some(match *array.data_type() {
         Decimal32(_, scale) => decimal::<Decimal32Type>(array, scale),
         Decimal64(_, scale) => decimal::<Decimal64Type>(array, scale),
         Decimal128(_, scale) => decimal::<Decimal128Type>(array, scale),
-        Decimal256(_, scale) => each::<Decimal256Type>(array, move |value, out| {
+        Decimal256(_, scale) => nullable(array, move |index, out| {
+            let value = array.as_primitive::<Decimal256Type>().value(index);
             write_decimal(&value.to_string(), scale, out);
         }),
         _ => return None,
@@ -63,10 +81,13 @@ fn decimal<T: ArrowPrimitiveType<Native: itoa::Integer>>(
     array: &dyn Array,
     scale: i8,
 ) -> Writer<'_> {
-    each::<T>(array, move |value, out| write_decimal(itoa::Buffer::new().format(value), scale, out))
+    let values = array.as_primitive::<T>().values();
+    nullable(array, move |index, out| {
+        write_decimal(itoa::Buffer::new().format(values[index]), scale, out)
+    })
 }
 
-fn temporal(array: &dyn Array) -> Option<Writer<'_>> {
+fn temporal(array: &dyn Array) -> Option<Values<'_>> {
     Some(match *array.data_type() {
         Date32 => each::<Date32Type>(array, |days, out| write_date(days.into(), out)),
         Date64 => each::<Date64Type>(array, write_date_millis),
@@ -97,16 +118,20 @@ fn temporal(array: &dyn Array) -> Option<Writer<'_>> {
     })
 }
 
-fn timestamp<T: ArrowTimestampType>(array: &dyn Array) -> Writer<'_> {
+fn timestamp<T: ArrowTimestampType>(array: &dyn Array) -> Values<'_> {
     let is_utc = array.as_primitive::<T>().timezone().is_some_and(|zone| !zone.is_empty());
-    each::<T>(array, move |value, out| write_timestamp(value, T::UNIT, is_utc, out))
+    each::<T>(
+        array,
+        #[inline(always)]
+        move |value, out| write_timestamp(value, T::UNIT, is_utc, out),
+    )
 }
 
 fn ticks<T: ArrowPrimitiveType<Native: Into<i64>>>(
     array: &dyn Array,
     unit: arrow_schema::TimeUnit,
-    write: fn(i64, arrow_schema::TimeUnit, &mut Vec<u8>),
-) -> Writer<'_> {
+    write: fn(i64, arrow_schema::TimeUnit, &mut Pen<'_>),
+) -> Values<'_> {
     each::<T>(array, move |value, out| write(value.into(), unit, out))
 }
 

@@ -4,12 +4,15 @@
 
 use arrow_schema::TimeUnit;
 
-use super::number::{eight_digits, write_integer};
+use super::{
+    number::{eight_digits, write_integer},
+    short::Pen,
+};
 
 const DAY: i64 = 86_400;
 
 /// Whole seconds, rounded down, and the nanoseconds past them.
-#[inline]
+#[inline(always)]
 fn split(value: i64, unit: TimeUnit) -> (i64, u32) {
     let by = |ticks: i64| {
         (value.div_euclid(ticks), (value.rem_euclid(ticks) * (1_000_000_000 / ticks)) as u32)
@@ -30,79 +33,81 @@ fn split_magnitude(value: i64, unit: TimeUnit) -> (u64, u32) {
     }
 }
 
-pub(super) fn write_date(days: i64, out: &mut Vec<u8>) {
-    out.push(b'"');
+#[inline(always)]
+pub(super) fn write_date(days: i64, out: &mut Pen<'_>) {
+    out.put(b"\"");
     date(days, out);
-    out.push(b'"');
+    out.put(b"\"");
 }
 
 /// Writes a date that is counted in milliseconds, with its time of day if it has one.
-pub(super) fn write_date_millis(millis: i64, out: &mut Vec<u8>) {
+pub(super) fn write_date_millis(millis: i64, out: &mut Pen<'_>) {
     match millis % (DAY * 1000) {
         0 => write_date(millis / (DAY * 1000), out),
         _ => write_timestamp(millis, TimeUnit::Millisecond, false, out),
     }
 }
 
-pub(super) fn write_timestamp(value: i64, unit: TimeUnit, is_utc: bool, out: &mut Vec<u8>) {
+#[inline(always)]
+pub(super) fn write_timestamp(value: i64, unit: TimeUnit, is_utc: bool, out: &mut Pen<'_>) {
     let (seconds, nanos) = split(value, unit);
-    out.push(b'"');
+    out.put(b"\"");
     date(seconds.div_euclid(DAY), out);
-    out.push(b'T');
+    out.put(b"T");
     clock(seconds.rem_euclid(DAY) as u64, nanos, out);
     if is_utc {
-        out.push(b'Z');
+        out.put(b"Z");
     }
-    out.push(b'"');
+    out.put(b"\"");
 }
 
 /// Writes a time of day. One outside the day keeps its sign and all its hours.
-pub(super) fn write_time(value: i64, unit: TimeUnit, out: &mut Vec<u8>) {
+pub(super) fn write_time(value: i64, unit: TimeUnit, out: &mut Pen<'_>) {
     let (seconds, nanos) = split_magnitude(value, unit);
-    out.extend_from_slice(if value < 0 { b"\"-" } else { b"\"" });
+    out.put(if value < 0 { b"\"-" } else { b"\"" });
     clock(seconds, nanos, out);
-    out.push(b'"');
+    out.put(b"\"");
 }
 
-pub(super) fn write_duration(value: i64, unit: TimeUnit, out: &mut Vec<u8>) {
-    out.extend_from_slice(if value < 0 { b"\"-PT" } else { b"\"PT" });
+pub(super) fn write_duration(value: i64, unit: TimeUnit, out: &mut Pen<'_>) {
+    out.put(if value < 0 { b"\"-PT" } else { b"\"PT" });
     last_seconds(value, unit, out);
 }
 
 /// Writes a calendar interval, whose parts each have their own sign.
-pub(super) fn write_interval(months: i32, days: i32, nanos: i64, out: &mut Vec<u8>) {
-    out.extend_from_slice(b"\"P");
+pub(super) fn write_interval(months: i32, days: i32, nanos: i64, out: &mut Pen<'_>) {
+    out.put(b"\"P");
     write_integer(months, out);
-    out.push(b'M');
+    out.put(b"M");
     write_integer(days, out);
-    out.extend_from_slice(if nanos < 0 { b"DT-" } else { b"DT" });
+    out.put(if nanos < 0 { b"DT-" } else { b"DT" });
     last_seconds(nanos, TimeUnit::Nanosecond, out);
 }
 
-fn last_seconds(value: i64, unit: TimeUnit, out: &mut Vec<u8>) {
+fn last_seconds(value: i64, unit: TimeUnit, out: &mut Pen<'_>) {
     let (seconds, nanos) = split_magnitude(value, unit);
     write_integer(seconds, out);
     fraction(nanos, out);
-    out.extend_from_slice(b"S\"");
+    out.put(b"S\"");
 }
 
-#[inline]
-fn date(days: i64, out: &mut Vec<u8>) {
+#[inline(always)]
+fn date(days: i64, out: &mut Pen<'_>) {
     let (year, month, day) = civil(days);
     let digits = year.unsigned_abs();
     if !(0..10_000).contains(&year) {
-        out.push(if year < 0 { b'-' } else { b'+' });
+        out.put(&[if year < 0 { b'-' } else { b'+' }]);
         if digits >= 10_000 {
             write_integer(digits / 10_000, out);
         }
     }
     let [a, b, c, d, e, f, g, h] =
         eight_digits((digits % 10_000) as u32 * 10_000 + month * 100 + day);
-    out.extend_from_slice(&[a, b, c, d, b'-', e, f, b'-', g, h]);
+    out.put(&[a, b, c, d, b'-', e, f, b'-', g, h]);
 }
 
 /// The Gregorian year, month and day. Date libraries stop short of the years that Arrow holds.
-#[inline]
+#[inline(always)]
 fn civil(days: i64) -> (i64, u32, u32) {
     const DAYS_IN_400_YEARS: i64 = 146_097;
     const DAYS_IN_4_YEARS: u32 = 1_461;
@@ -117,27 +122,27 @@ fn civil(days: i64) -> (i64, u32, u32) {
     if month > 12 { (year + 1, month - 12, day) } else { (year, month, day) }
 }
 
-#[inline]
-fn clock(seconds: u64, nanos: u32, out: &mut Vec<u8>) {
+#[inline(always)]
+fn clock(seconds: u64, nanos: u32, out: &mut Pen<'_>) {
     let (hours, rest) = (seconds / 3600, (seconds % 3600) as u32);
     if hours >= 100 {
         write_integer(hours / 100, out);
     }
     let [_, _, a, b, c, d, e, f] =
         eight_digits((hours % 100) as u32 * 10_000 + rest / 60 * 100 + rest % 60);
-    out.extend_from_slice(&[a, b, b':', c, d, b':', e, f]);
+    out.put(&[a, b, b':', c, d, b':', e, f]);
     fraction(nanos, out);
 }
 
 /// Writes no digits, or three, six or nine: the fewest that hold `nanos`.
-#[inline]
-fn fraction(nanos: u32, out: &mut Vec<u8>) {
+#[inline(always)]
+fn fraction(nanos: u32, out: &mut Pen<'_>) {
     if nanos == 0 {
         return;
     }
-    out.push(b'.');
-    out.extend_from_slice(&eight_digits(nanos / 10));
-    out.push(b'0' + (nanos % 10) as u8);
+    out.put(b".");
+    out.put(&eight_digits(nanos / 10));
+    out.put(&[b'0' + (nanos % 10) as u8]);
     let is_whole = |unit| usize::from(nanos.is_multiple_of(unit));
-    out.truncate(out.len() - 3 * (is_whole(1_000) + is_whole(1_000_000)));
+    out.take_back(3 * (is_whole(1_000) + is_whole(1_000_000)));
 }

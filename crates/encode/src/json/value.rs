@@ -10,10 +10,10 @@ use arrow_schema::{DataType, Field, Fields};
 use bucketline_core::{Error, Result};
 use bucketline_schema::JSON_TEXT_KEY;
 
-use super::{scalar, string};
+use super::{scalar, short::Short, string};
 
 /// Most keys are at most this long, with their punctuation.
-const KEY_WIDTH: usize = 16;
+pub(super) const KEY_WIDTH: usize = 16;
 
 /// Writes the value at an index.
 pub(crate) type Writer<'a> = Box<dyn Fn(usize, &mut Vec<u8>) + Sync + 'a>;
@@ -26,17 +26,18 @@ pub(crate) fn writer<'a>(field: &Field, column: &'a dyn Array) -> Result<Writer<
 /// Writes the rows of a batch or the values of a struct.
 pub(super) struct Object<'a> {
     /// All the text around the values, then padding.
-    frame: Vec<u8>,
+    pub(super) frame: Vec<u8>,
     /// Each value, and where in the frame it goes.
-    members: Vec<(usize, Member<'a>)>,
+    pub(super) members: Vec<(usize, Member<'a>)>,
 }
 
-enum Member<'a> {
+pub(super) enum Member<'a> {
     /// Strings without nulls or escapes, whose quotes are in the frame.
     Bare {
         offsets: &'a [i32],
         bytes: &'a [u8],
     },
+    Short(Box<dyn Short + 'a>),
     Other(Writer<'a>),
 }
 
@@ -56,7 +57,13 @@ impl<'a> Object<'a> {
                     members.push((frame.len() + 1, Member::Bare { offsets, bytes }));
                     frame.extend_from_slice(b"\"\"");
                 }
-                None => members.push((frame.len(), Member::Other(context.writer(column)?))),
+                None => {
+                    let member = match scalar::short_values(column) {
+                        Some(values) => Member::Short(values),
+                        None => Member::Other(context.writer(column)?),
+                    };
+                    members.push((frame.len(), member));
+                }
             }
         }
         frame.push(b'}');
@@ -64,7 +71,7 @@ impl<'a> Object<'a> {
         Ok(Self { frame, members })
     }
 
-    pub(super) fn write(&self, index: usize, out: &mut Vec<u8>) {
+    fn write(&self, index: usize, out: &mut Vec<u8>) {
         let mut start = 0;
         for (end, member) in &self.members {
             string::copy::<KEY_WIDTH>(&self.frame, start, *end, out);
@@ -72,6 +79,7 @@ impl<'a> Object<'a> {
                 Member::Bare { offsets, bytes } => {
                     string::copy::<32>(bytes, offsets[index] as _, offsets[index + 1] as _, out);
                 }
+                Member::Short(values) => values.append(index, out),
                 Member::Other(write) => write(index, out),
             }
             start = *end;

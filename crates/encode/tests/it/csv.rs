@@ -87,6 +87,20 @@ fn bodies_become_lines() {
 }
 
 #[test]
+fn only_the_records_own_key_names_its_body() {
+    for line in [
+        "{\"a\":{\"body\":\"no\"},\"b\\u006fdy\":\"yes\"}\n",
+        "{\"a\\\"body\":\"no\",\"b\\u006fdy\":\"yes\"}\n",
+        "{\"a\":\"body\",\"body\" : \"yes\"}\n",
+        "{\"body\": \"yes\",\"a\":{\"body\":\"no\"}}\n",
+    ] {
+        assert_eq!(written(encoder(".txt"), passed(line)).unwrap(), "yes\n");
+    }
+    let twice = written(encoder(".txt"), passed("{\"body\":\"a\",\"body\":\"b\"}\n"));
+    assert!(twice.unwrap_err().to_string().contains("duplicate"));
+}
+
+#[test]
 fn a_record_without_a_body_is_refused() {
     let nulls: ArrayRef = Arc::new(StringArray::from(vec![Some("a"), None]));
     let (absent, null) = (passed("{\"body\":1}\n{}\n"), passed("{\"body\":null}\n"));

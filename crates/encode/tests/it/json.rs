@@ -167,3 +167,21 @@ proptest! {
         prop_assert_eq!(read.map(|time| time.as_microsecond()).collect::<Vec<_>>(), micros);
     }
 }
+
+#[test]
+fn doubles_with_two_decimals_have_the_fewest_digits() {
+    let hundredths = (-5..1200).chain(99_999_900..100_000_100).map(|it| f64::from(it) / 100.0);
+    let values: Vec<_> = hundredths.flat_map(|it| [it, it.next_up(), -it]).collect();
+    let line = |value| format!("{}\n", serde_json::json!({"v": value}));
+    let expected: String = values.iter().map(line).collect();
+    assert!(text(&column(Float64Array::from(values))) == expected);
+}
+
+#[test]
+fn the_longest_interval_fits_after_a_long_key() {
+    let longest = types::IntervalMonthDayNano::new(i32::MIN, i32::MIN, i64::MIN);
+    let values: ArrayRef = Arc::new(IntervalMonthDayNanoArray::from(vec![longest; 2]));
+    let key = "k".repeat(100);
+    let line = format!("{{\"{key}\":\"P-2147483648M-2147483648DT-9223372036.854775808S\"}}\n");
+    assert_eq!(text(&RecordBatch::try_from_iter([(key, values)]).unwrap()), line.repeat(2));
+}
