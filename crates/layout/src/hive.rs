@@ -9,10 +9,11 @@ pub const NULL: &str = "__HIVE_DEFAULT_PARTITION__";
 
 /// Spells a value for a folder name. The result holds no `/` and is never `.` or `..`.
 ///
-/// Unlike Hive, it keeps the empty string and the text of [`NULL`] apart from null.
+/// Unlike Hive, it keeps the empty string, the text of [`NULL`] and the word `null`, which some
+/// readers take for null, apart from null.
 pub fn escape(value: Option<&str>) -> String {
     let Some(value) = value else { return NULL.into() };
-    let ambiguous = matches!(value, "." | ".." | NULL);
+    let ambiguous = matches!(value, "." | ".." | NULL) || value.eq_ignore_ascii_case("null");
     let mut escaped = String::with_capacity(value.len());
     for (at, c) in value.char_indices() {
         if c.is_ascii_control() || "\"#%'*/:=?\\{[]^".contains(c) || (ambiguous && at == 0) {

@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 
 const STAGED: u64 = 1 << 63;
 const MAX_LENGTH: usize = 128;
+/// The bits of a UUID that hold neither an id's time nor its random part: version 7, a fixed mark
+/// that tells it from other writers' UUIDs, and the variant.
+const UUID_MARK: u128 = 0x7b1c << 64 | 0b10 << 62;
 /// The form of a generated id: `9` is a digit and `f` a hex digit.
 const SHAPE: &str = "99999999T999999999Z-ffffffffffffffff";
 
@@ -29,10 +32,28 @@ impl Id {
 
     /// Whether [`Id::staged`] made this id.
     pub fn is_staged(&self) -> bool {
-        let random = self.time().and_then(|_| self.0.rsplit_once('-'));
-        random
-            .and_then(|(_, hex)| u64::from_str_radix(hex, 16).ok())
-            .is_some_and(|r| r & STAGED != 0)
+        self.random().is_some_and(|random| random & STAGED != 0)
+    }
+
+    fn random(&self) -> Option<u64> {
+        let (_, hex) = self.time().and_then(|_| self.0.rsplit_once('-'))?;
+        u64::from_str_radix(hex, 16).ok()
+    }
+
+    /// A generated id as a UUID, from which [`Id::from_uuid`] gives it back.
+    pub(crate) fn uuid(&self) -> String {
+        let time = self.time().map_or(0, Timestamp::as_millisecond) as u128;
+        let random = u128::from(self.random().unwrap_or(0));
+        let bits = time << 80 | UUID_MARK | (random >> 62) << 64 | random & ((1 << 62) - 1);
+        let hex = format!("{bits:032x}");
+        [&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]].join("-")
+    }
+
+    pub(crate) fn from_uuid(text: &str) -> Option<Self> {
+        let bits = u128::from_str_radix(&text.replace('-', ""), 16).ok()?;
+        let time = Timestamp::from_millisecond((bits >> 80) as i64).ok()?;
+        let random = ((bits >> 64) as u64) << 62 | bits as u64 & ((1 << 62) - 1);
+        Some(Self::of(time, random)).filter(|id| id.uuid() == text)
     }
 
     fn of(time: Timestamp, random: u64) -> Self {

@@ -6,6 +6,7 @@ use crate::Id;
 pub const RUNS_FOLDER: &str = "_runs/";
 /// The folder of a destination where objects wait for their commit.
 pub const STAGING_FOLDER: &str = "_tmp/";
+const FLAT_MARK: &str = "_part-";
 const MANIFEST: &str = "_SUCCESS.json";
 
 /// The key of a data object. It displays as `<resource>/<partition>/<id>[_0001]<extension>`.
@@ -34,6 +35,12 @@ impl fmt::Display for ObjectKey<'_> {
             part => write!(f, "{}_{part:04}{}", self.id, self.extension),
         }
     }
+}
+
+/// The key of object `number` in the flat layout: `<stem>_part-<uuid>-<number><extension>`. The UUID
+/// spells `start`, which must be a generated id.
+pub fn flat_key(stem: &str, start: &Id, number: u64, extension: &str) -> String {
+    format!("{stem}{FLAT_MARK}{}-{number}{extension}", start.uuid())
 }
 
 /// The folder that holds the manifests of `run`, with its trailing slash.
@@ -68,9 +75,15 @@ pub fn is_hidden(key: &str) -> bool {
 
 /// The generated id in `name`, if its last part is named like the data object of a write.
 ///
-/// An id that a user chose looks like any other file name, and is not recognised.
+/// An id that a user chose looks like any other file name, and is not recognised. Nor is
+/// a flat name with the UUID of another writer.
 pub fn is_write_name(name: &str) -> Option<Id> {
-    let (stem, _extension) = name.rsplit('/').next()?.split_once('.')?;
+    let file = name.rsplit('/').next()?;
+    if let Some((_, rest)) = file.rsplit_once(FLAT_MARK) {
+        let (uuid, number) = rest.split_once('.')?.0.rsplit_once('-')?;
+        return number.parse::<u64>().ok().and_then(|_| Id::from_uuid(uuid));
+    }
+    let (stem, _extension) = file.split_once('.')?;
     let is_part = |part: &str| part.len() >= 4 && part.bytes().all(|c| c.is_ascii_digit());
     let id = stem.split_once('_').filter(|(_, part)| is_part(part)).map_or(stem, |(id, _)| id);
     id.parse().ok().filter(|id: &Id| id.time().is_some())

@@ -3,7 +3,8 @@
 //! A [`Template`] is a user's text with placeholders, rendered against a [`Context`]. A
 //! [`Partition`] is a template that always yields visible folders inside its prefix, escaped as
 //! [`hive`] describes. An [`Id`] names a run or a write, and an [`ObjectKey`] puts it all together.
-//! Keys are relative to the destination folder.
+//! Keys are relative to the destination's root. A [`PartitionKey`] is a folder level that a record's
+//! field fills, and a [`Prefix`] is what a destination adds below its root.
 //!
 //! ```
 //! use bucketline_layout::{Context, Id, ObjectKey, Partition, is_write_name};
@@ -17,18 +18,22 @@
 //! # Ok::<(), bucketline_core::Error>(())
 //! ```
 
+mod by;
 pub mod hive;
 mod id;
 mod key;
 mod partition;
+mod prefix;
 mod resource;
 mod template;
 
+pub use by::{PartitionKey, Period};
 pub use id::Id;
 pub use key::{
-    ObjectKey, RUNS_FOLDER, STAGING_FOLDER, is_hidden, is_manifest_key, is_write_name,
+    ObjectKey, RUNS_FOLDER, STAGING_FOLDER, flat_key, is_hidden, is_manifest_key, is_write_name,
     manifest_key, run_folder, staging_key,
 };
-pub use partition::Partition;
+pub use partition::{Partition, fit_folders};
+pub use prefix::Prefix;
 pub use resource::{check_resource, resource_of};
 pub use template::{Context, Lookup, Template, Values, Variable};

@@ -4,6 +4,13 @@ use percent_encoding::percent_encode_byte;
 
 use crate::{Context, Template, Values, Variable, hive, key::folder_problem};
 
+/// The longest folder name that file systems take.
+const FOLDER_BYTES: usize = 255;
+/// What a partition may use of the 1,024 bytes of an object's name.
+const PATH_BYTES: usize = 700;
+/// The `~` and the hash that end a shortened name.
+const HASH_BYTES: usize = 17;
+
 /// A template for the folders between a resource and its objects.
 ///
 /// Whatever the record holds, it renders to the same number of folders, none of them hidden.
@@ -52,4 +59,27 @@ fn visible(folder: &str) -> String {
         first @ (b'_' | b'.') => format!("{}{}", percent_encode_byte(first), &folder[1..]),
         _ => folder.into(),
     }
+}
+
+/// Cuts the folders of `path` that are too long for a name, and ends each in a hash of all of it.
+pub fn fit_folders(path: &str) -> String {
+    let folders = || path.split('/');
+    let length: usize = folders().map(|folder| folder.len().min(FOLDER_BYTES)).sum();
+    let limit = match length <= PATH_BYTES {
+        true => FOLDER_BYTES,
+        false => (PATH_BYTES / folders().count()).max(2 * HASH_BYTES),
+    };
+    folders().map(|folder| shorten(folder, limit)).collect::<Vec<_>>().join("/")
+}
+
+fn shorten(folder: &str, limit: usize) -> String {
+    if folder.len() <= limit {
+        return folder.into();
+    }
+    let start = &folder[..folder.floor_char_boundary(limit - HASH_BYTES)];
+    let cut_escape = start.rfind('%').filter(|at| at + 3 > start.len());
+    // FNV-1a, which is the same in every build.
+    let mix = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    let hash = folder.bytes().fold(0xcbf2_9ce4_8422_2325, mix);
+    format!("{}~{hash:016x}", &start[..cut_escape.unwrap_or(start.len())])
 }

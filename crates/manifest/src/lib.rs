@@ -28,7 +28,7 @@ mod verify;
 
 pub use committed::Committed;
 pub use find::{Runs, find_root, list};
-pub use manifest::{Closed, Column, Entry, Manifest};
+pub use manifest::{Closed, Column, Entry, Manifest, Moved};
 pub use verify::{Altered, Report, unlisted, verify};
 
 /// The most requests that one call has in flight.

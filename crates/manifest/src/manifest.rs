@@ -28,6 +28,10 @@ pub struct Manifest {
     /// The columns of each typed resource.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub schemas: BTreeMap<String, Vec<Column>>,
+    /// For each resource, the `key=value` folders that records filled, and the type of their values.
+    /// The type `json` says that only the files tell the values exactly.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub partitions: BTreeMap<String, Vec<Column>>,
 }
 
 /// One object of a write.
@@ -51,6 +55,23 @@ pub struct Entry {
     /// It was moved out of the root, to where `uri` says. `key` is then its name in that store.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub elsewhere: bool,
+    /// The columns that its records have, but that stand in its folders' names instead.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub moved: Vec<Moved>,
+}
+
+/// A column that has one value in an object, and was left out of it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Moved {
+    /// Its name.
+    pub name: String,
+    /// Its type, as `--type` spells it.
+    #[serde(rename = "type")]
+    pub type_name: String,
+    /// How many columns came before it.
+    pub position: usize,
+    /// The whole value as JSON output spells it, without quotes or escapes. `None` is null.
+    pub value: Option<String>,
 }
 
 /// Why an object was closed.
@@ -60,10 +81,18 @@ pub struct Entry {
 pub enum Closed {
     /// Its resource or its write ended.
     End,
-    /// It reached the roll size.
+    /// It reached the roll size, or in a continuous run the largest object of its write did.
     Size,
-    /// It reached the roll count.
+    /// It reached the roll count, or in a continuous run its write did.
     Records,
+    /// Its write had been open for the roll age.
+    Age,
+    /// No record had come for the roll's idle time.
+    Idle,
+    /// The run was told to stop.
+    Shutdown,
+    /// The source asked for a commit.
+    Source,
     /// A reason that this version does not know.
     #[serde(other)]
     Other,
@@ -109,6 +138,7 @@ impl Manifest {
             created: None,
             prefix: Some(key_prefix(root)),
             schemas: BTreeMap::new(),
+            partitions: BTreeMap::new(),
         }
     }
 

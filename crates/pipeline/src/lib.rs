@@ -21,6 +21,7 @@
 //! # Ok(()) }
 //! ```
 
+mod appender;
 mod drain;
 mod events;
 mod gc;
@@ -37,6 +38,7 @@ mod sweep;
 mod verify;
 mod write;
 
+pub use appender::{Appender, Receipt};
 pub use bucketline_checkpoint::{Claim, Ledger};
 pub use bucketline_reader::Finder;
 pub use bucketline_store::Place;

@@ -1,5 +1,6 @@
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
+use bucketline_sink::Column;
 use serde::Serialize;
 
 use crate::{publish::Published, rejects::Score};
@@ -27,6 +28,9 @@ pub struct Summary {
     pub manifests: Vec<String>,
     /// The resources that got records.
     pub resources: BTreeSet<String>,
+    /// For each of those, the keys of the folders that records filled, as its last write had them.
+    #[serde(skip)]
+    pub partitions: BTreeMap<String, Vec<Column>>,
     /// The manifest of a write that an earlier process committed, and that this one finished.
     /// That write is in none of the counts.
     pub recovered: Option<String>,
@@ -54,6 +58,7 @@ impl Summary {
         self.objects_written += written.entries.len() as u64;
         self.bytes_written += written.bytes;
         self.manifests.extend(written.manifest);
+        self.partitions.extend(written.partitions);
         self.resources.extend(written.entries.into_iter().map(|entry| entry.name));
     }
 }

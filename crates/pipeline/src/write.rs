@@ -5,7 +5,7 @@ use std::{future::pending, pin::Pin};
 use bucketline_core::{Error, ErrorKind, Result};
 use bucketline_layout::Id;
 use bucketline_schema::Chunk;
-use bucketline_sink::Sink;
+use bucketline_sink::{Closed, Sink};
 use bucketline_store::Place;
 use tokio::time::{Instant, sleep_until};
 
@@ -95,7 +95,7 @@ impl<'a> Write<'a> {
         loop {
             let room = self.room().await?;
             if room == 0 {
-                return Ok(Reason::Boundary);
+                return Ok(self.end(Reason::Boundary, self.boundary(Closed::Size)));
             }
             let (deadline, reason) = match (self.settings.continuous, self.span) {
                 (Some(roll), Some((first, last))) => {
@@ -107,9 +107,9 @@ impl<'a> Write<'a> {
             };
             let step = tokio::select! {
                 biased;
-                stopped = &mut stop => return stopped.map(|()| Reason::Stopped),
+                stopped = &mut stop => return stopped.map(|()| self.end(Reason::Stopped, Closed::Shutdown)),
                 step = source.next(room) => step?,
-                () = until(deadline) => return Ok(reason),
+                () = until(deadline) => return Ok(self.end(reason, self.boundary(Closed::Idle))),
             };
             match step {
                 Step::Records(resource, chunk) => {
@@ -119,7 +119,9 @@ impl<'a> Write<'a> {
                     self.add(source, &resource, chunk, &rejected).await?
                 }
                 Step::Complete(resource) => self.sink.close_resource(&resource).await?,
-                Step::Commit if self.settings.continuous.is_some() => return Ok(Reason::Boundary),
+                Step::Commit if self.settings.continuous.is_some() => {
+                    return Ok(self.end(Reason::Boundary, Closed::Source));
+                }
                 Step::Commit => {}
                 Step::End => return Ok(Reason::End),
             }
@@ -145,6 +147,22 @@ impl<'a> Write<'a> {
             Err(cause) if cause.kind() == ErrorKind::Drift => self.redo(source, cause).await,
             outcome => outcome,
         }
+    }
+
+    fn end(&mut self, reason: Reason, closed: Closed) -> Reason {
+        self.sink.end_for(closed);
+        reason
+    }
+
+    /// The boundary of count or of age if the write has reached one, or else `other`.
+    fn boundary(&self, other: Closed) -> Closed {
+        let (Some(roll), Some((first, _))) = (self.settings.continuous, self.span) else {
+            return other;
+        };
+        if roll.records.is_some_and(|limit| self.rejects.score.good_rows >= limit) {
+            return Closed::Records;
+        }
+        if first.elapsed() >= roll.age { Closed::Age } else { other }
     }
 
     /// How many more records the write takes.

@@ -17,7 +17,7 @@ use tokio::{
 };
 
 use crate::{
-    Object,
+    Object, Settings,
     input::{Downloaded, Rest, Stdin, Streamed},
 };
 
@@ -76,11 +76,11 @@ impl Budget {
 /// Starts the fetches in order, and hands them over in that order.
 pub(crate) fn ahead(
     objects: Vec<Arc<Object>>,
-    download: Option<Download>,
-    checksums: bool,
+    settings: &Settings,
 ) -> mpsc::Receiver<(Arc<Object>, Fetching)> {
+    let (download, checksums) = (settings.download.clone(), settings.checksums);
     let (sender, receiver) = mpsc::channel(OBJECTS_AHEAD);
-    let memory = Budget::new(MEMORY_AHEAD);
+    let memory = Budget::new((settings.memory / 16).clamp(SMALL, MEMORY_AHEAD));
     let disk = download.map(|download| (Budget::new(download.limit), download));
     let downloads = Arc::new(Semaphore::new(DOWNLOADS_AHEAD));
     tokio::spawn(async move {

@@ -252,7 +252,7 @@ impl Scan {
             Err(skip) => return Ok(Err(skip)),
         };
         let folder_columns = match below {
-            None => Vec::new(),
+            None => self.roots.look_above(name).await.map(|()| Vec::new())?,
             Some(path) => match self.roots.standing(name).await? {
                 Standing::Skipped(skip) => return Ok(Err(skip)),
                 Standing::Listed => Vec::new(),
@@ -270,6 +270,7 @@ impl Scan {
                 ..info.clone()
             },
             folder_columns,
+            moved: self.roots.moved(name),
             from,
         }))
     }

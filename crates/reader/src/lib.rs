@@ -34,6 +34,7 @@ mod object;
 mod pool;
 mod portion;
 mod records;
+mod restore;
 mod roots;
 mod select;
 mod split;

@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
 use bucketline_core::{ObjectInfo, Position};
+use bucketline_manifest::Moved;
 use bucketline_store::Store;
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +16,8 @@ pub struct Object {
     pub resource: Arc<str>,
     /// The columns that its `key=value` folders add to each record.
     pub folder_columns: Vec<(String, Option<String>)>,
+    /// The columns that its manifest says were moved to its folders.
+    pub moved: Vec<Moved>,
     /// Where reading begins.
     pub from: Cursor,
 }
@@ -32,6 +35,7 @@ impl Object {
             info: ObjectInfo { name: "stdin".into(), ..ObjectInfo::default() },
             resource: "stdin".into(),
             folder_columns: Vec::new(),
+            moved: Vec::new(),
             from: Cursor::default(),
         }
     }

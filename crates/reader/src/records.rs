@@ -3,7 +3,7 @@
 use std::{collections::VecDeque, sync::Arc};
 
 use bucketline_core::{Error, ErrorKind, Position, Result};
-use bucketline_decode::{Block, Decoded, Options, Output};
+use bucketline_decode::{Decoded, Options, Output};
 use bucketline_schema::{Chunk, Shape};
 use tokio::sync::mpsc;
 
@@ -11,6 +11,7 @@ use crate::{
     Cursor, Download, Event, Object, Types,
     pool::{self, Task},
     portion::{portion, records_in},
+    restore::Block,
     split::{Piece, pieces},
 };
 
@@ -30,12 +31,21 @@ pub struct Settings {
     pub download: Option<Download>,
     /// Works out the checksum of objects whose store lists none.
     pub checksums: bool,
+    /// The bytes that the whole process may use: 512 MiB by default. Reading ahead takes a part.
+    pub memory: u64,
 }
 
 impl Default for Settings {
     fn default() -> Self {
         let decode = Options::default();
-        Self { decode, pass_json: false, sample: 4 << 20, download: None, checksums: false }
+        Self {
+            decode,
+            pass_json: false,
+            sample: 4 << 20,
+            download: None,
+            checksums: false,
+            memory: 512 << 20,
+        }
     }
 }
 
@@ -139,7 +149,7 @@ impl Records {
                     self.observed(shape)?;
                 }
                 Stage::Decoding(task) => {
-                    let has_room = self.weight < capacity();
+                    let has_room = self.weight < capacity(self.settings.memory);
                     let arrival = async { self.pieces.as_mut()?.recv().await };
                     tokio::select! {
                         biased;
@@ -204,14 +214,14 @@ impl Records {
 
     /// Takes in the blocks that are ready, and starts on those whose columns are known.
     fn fill(&mut self) {
-        while self.weight < capacity()
+        while self.weight < capacity(self.settings.memory)
             && let Some(piece) = self.pieces.as_mut().and_then(|pieces| pieces.try_recv().ok())
         {
             self.push(piece);
         }
         let mut ahead = 0;
         for slot in &mut self.window {
-            if ahead >= capacity() {
+            if ahead >= capacity(self.settings.memory) {
                 break;
             }
             ahead += slot.weight();
@@ -320,6 +330,6 @@ impl Records {
 }
 
 /// The bytes of input that are decoded ahead.
-fn capacity() -> usize {
-    pool::width() << 20
+fn capacity(memory: u64) -> usize {
+    (memory / 32).clamp(1 << 20, (pool::width() as u64) << 20) as usize
 }

@@ -1,10 +1,10 @@
 //! What the manifests around a source say about its objects.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
 use bucketline_core::{Error, Result};
 use bucketline_layout::is_write_name;
-use bucketline_manifest::{Runs, find_root, list};
+use bucketline_manifest::{Moved, Runs, find_root, list};
 use bucketline_store::Place;
 
 use crate::Skip;
@@ -25,7 +25,8 @@ pub(crate) struct Roots {
     folders: Option<Vec<String>>,
     /// The folder of the last object for which a root was looked for.
     probed: String,
-    listed: HashSet<String>,
+    /// Each listed object, with the columns that were moved out of it.
+    listed: HashMap<String, Vec<Moved>>,
     /// The listed objects in the source that have not been met yet.
     expected: BTreeSet<String>,
 }
@@ -61,7 +62,7 @@ impl Roots {
     pub async fn expect_listed(&mut self) -> Result<()> {
         self.load().await?;
         let folder = self.source.folder();
-        self.expected = self.listed.iter().filter(|n| n.starts_with(&folder)).cloned().collect();
+        self.expected = self.listed.keys().filter(|n| n.starts_with(&folder)).cloned().collect();
         Ok(())
     }
 
@@ -76,7 +77,8 @@ impl Roots {
         };
         folders.push(root.folder());
         let writes = list(&root, &self.runs).await?;
-        self.listed.extend(writes.iter().flat_map(|write| write.objects()).map(|(name, _)| name));
+        let objects = writes.iter().flat_map(|write| write.objects());
+        self.listed.extend(objects.map(|(name, entry)| (name, entry.moved.clone())));
         Ok(writes.len())
     }
 
@@ -97,20 +99,35 @@ impl Roots {
         Ok(())
     }
 
+    /// The columns that were moved out of `name`, once its [`standing`](Self::standing) is known.
+    pub fn moved(&self, name: &str) -> Vec<Moved> {
+        self.listed.get(name).cloned().unwrap_or_default()
+    }
+
+    /// Finds the manifest of an object that is a source by itself, if columns may have left it.
+    pub async fn look_above(&mut self, name: &str) -> Result<()> {
+        match name.rsplit_once('/') {
+            Some((folder, _)) if folder.contains('=') => {
+                self.load_nearest(format!("{folder}/")).await.map(drop)
+            }
+            _ => Ok(()),
+        }
+    }
+
     pub async fn standing(&mut self, name: &str) -> Result<Standing> {
         self.load().await?;
         let is_write = is_write_name(name).is_some();
         let folder = &name[..name.rfind('/').map_or(0, |at| at + 1)];
         if self.runs == Runs::All
             && is_write
-            && !self.listed.contains(name)
+            && !self.listed.contains_key(name)
             && folder != self.probed
         {
             // It may belong to a destination that lies inside the source.
             self.load_nearest(folder.into()).await?;
         }
         let below_root = self.folders.iter().flatten().any(|root| name.starts_with(root));
-        Ok(if self.listed.contains(name) {
+        Ok(if self.listed.contains_key(name) {
             Standing::Listed
         } else if self.runs != Runs::All {
             Standing::Skipped(Skip::OtherRun)

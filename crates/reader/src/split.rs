@@ -7,13 +7,14 @@ use std::{
 };
 
 use bucketline_core::{Error, ErrorKind, Position, Result};
-use bucketline_decode::{Block, Input, Splitter};
+use bucketline_decode::{Input, Splitter};
 use bucketline_store::checksum;
 use tokio::{runtime::Handle, sync::mpsc};
 
 use crate::{
     Event, Object, Settings,
     fetch::{self, Fetching},
+    restore::Block,
 };
 
 pub(crate) enum Piece {
@@ -28,7 +29,7 @@ pub(crate) enum Piece {
 
 /// The blocks of all `objects`, in order. Nothing follows an error.
 pub(crate) fn pieces(objects: Vec<Arc<Object>>, settings: &Settings) -> mpsc::Receiver<Piece> {
-    let mut fetches = fetch::ahead(objects, settings.download.clone(), settings.checksums);
+    let mut fetches = fetch::ahead(objects, settings);
     let (sender, receiver) = mpsc::channel(4);
     let stage = Stage { sender, settings: settings.clone(), runtime: Handle::current() };
     // Not a tokio thread: a read of standard input would hold up the runtime's shutdown.
@@ -80,7 +81,7 @@ impl Stage {
     fn send_blocks(&self, object: &Arc<Object>, input: Arc<dyn Input>) -> Result<()> {
         let (columns, mut start) = (object.folder_columns.clone(), object.from.position);
         for block in Splitter::open(&object.uri(), input, &self.settings.decode, columns, start)? {
-            let block = Arc::new(block?);
+            let block = Arc::new(Block { stored: block?, object: object.clone() });
             let start = std::mem::replace(&mut start, block.end());
             let piece = Piece::Block { object: object.clone(), start, block };
             self.sender.blocking_send(piece).map_err(|_| stopped(object))?;

@@ -1,7 +1,6 @@
 use std::{collections::BTreeMap, future::ready, sync::Arc};
 
 use bucketline_core::{ErrorKind, Result};
-use bucketline_decode::Block;
 use bucketline_schema::{Columns, OnDrift, Overrides, Shape};
 use futures::{StreamExt, TryStreamExt, stream};
 use rayon::prelude::*;
@@ -9,6 +8,7 @@ use rayon::prelude::*;
 use crate::{
     Object, Settings,
     pool::{self, Task},
+    restore::Block,
     split::{Piece, pieces},
 };
 

@@ -9,6 +9,11 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::roll::Fill;
 
+/// Past this many, splitting each chunk among writers costs more than sorting does.
+const MOST_STREAMS: usize = 16;
+/// About the most that one encoder buffers.
+const ENCODER: usize = 24 << 20;
+
 pub(crate) struct Budget {
     /// Chunks on their way to an encoder.
     pub queue: Gate,
@@ -23,10 +28,22 @@ pub(crate) struct Budget {
     pub buffered: Arc<AtomicUsize>,
     /// The most that staged uploads may hold before they go to disk.
     pub shelf: usize,
+    /// The most that records may take while they wait to be sorted. As much again may be on its
+    /// way to disk.
+    pub held: usize,
+    /// The bytes of a sorted run that are written or read at once.
+    pub page: usize,
+    /// The most writers that stream at once, each with an open upload.
+    pub streams: usize,
+    /// Objects whose records had to wait, from their first byte to their last.
+    draining: Gate,
+    /// The most that one of those holds, in its encoder and its upload.
+    object: usize,
 }
 
 impl Budget {
-    pub fn new(memory: u64) -> Self {
+    /// `upload` is the most that one open upload holds.
+    pub fn new(memory: u64, upload: usize) -> Self {
         let memory = usize::try_from(memory).unwrap_or(usize::MAX);
         Self {
             queue: Gate::new((memory / 32).min(16 << 20), 2),
@@ -35,7 +52,17 @@ impl Budget {
             encoders: memory / 4,
             buffered: Arc::default(),
             shelf: memory / 32,
+            held: (memory / 8).min(256 << 20),
+            page: (memory / 1024).clamp(32 << 10, 512 << 10),
+            streams: (memory / 4 / upload.max(1)).clamp(2, MOST_STREAMS),
+            draining: Gate::new((memory / 4).min(1 << 30), 1),
+            object: upload + ENCODER,
         }
+    }
+
+    /// Waits until there is room to write an object from `input` bytes of records.
+    pub async fn admit_object(&self, input: u64) -> Pass {
+        self.draining.enter((2 * input).min(self.object as u64) as usize).await
     }
 }
 

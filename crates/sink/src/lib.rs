@@ -5,6 +5,9 @@
 //! Nothing is visible until the commit. [`Sink::prepare`] gives a [`Prepared`] write, which can be
 //! saved and then committed by any process, any number of times. [`Written`] says what landed.
 //!
+//! Settings can send each record to a folder named after its fields. However many folders there
+//! are, the sink keeps to its memory: what does not fit waits in temporary files.
+//!
 //! The features `gcs` and `parquet` are on by default.
 //!
 //! ```
@@ -27,7 +30,10 @@
 //! ```
 
 mod budget;
+mod dispatch;
+mod naming;
 mod object;
+mod partition;
 mod pending;
 mod plan;
 mod prepared;
@@ -38,17 +44,20 @@ mod settings;
 mod shared;
 mod shelf;
 mod sink;
+mod spill;
 mod task;
 mod writer;
 mod writers;
 
 pub use bucketline_core::{Compression, Error, ErrorKind, Location, Result};
 pub use bucketline_encode::{Encoding, Format, Formulas};
-pub use bucketline_layout::Id;
-pub use bucketline_manifest::{Closed, Entry};
+pub use bucketline_layout::{Id, Prefix};
+pub use bucketline_manifest::{Closed, Column, Entry};
 pub use bucketline_schema::{Chunk, JsonLines};
 pub use bucketline_store::{Connection, Connector, Credentials, Place};
+pub use naming::{Clock, Series};
 pub use plan::DESTINATION_KEY;
 pub use prepared::{Prepared, Written};
+pub use rows::rows_to_chunk;
 pub use settings::{Layout, Mode, Settings};
 pub use sink::Sink;

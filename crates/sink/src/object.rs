@@ -19,7 +19,7 @@ use crate::{
 
 pub(crate) struct Object {
     shared: Arc<Shared>,
-    resource: String,
+    route: Route,
     /// Its final name in the store.
     name: String,
     /// Away while it works on a blocking thread.
@@ -33,14 +33,14 @@ pub(crate) struct Object {
 impl Object {
     pub async fn open(shared: &Arc<Shared>, route: &Route, part: u64) -> Result<Self> {
         let plan = &shared.plan;
-        let name = plan.object_name(route, part);
-        let staging = plan.staging_name(shared.objects_opened.fetch_add(1, Relaxed));
+        let number = shared.objects_opened.fetch_add(1, Relaxed);
+        let (name, staging) = (plan.object_name(route, part, number)?, plan.staging_name(number));
         let options = plan.write_options()?;
         Ok(Self {
             upload: plan.place.store.upload(staging.as_ref().unwrap_or(&name), &options).await?,
             encoder: Some(Encoder::new(plan.settings.encoding)),
             shared: shared.clone(),
-            resource: route.resource.clone(),
+            route: route.clone(),
             name,
             floor: 0,
             fill: Fill::default(),
@@ -111,11 +111,11 @@ impl Object {
     }
 
     async fn stage(self, reason: Closed) -> Result<()> {
-        let Self { shared, resource, name, upload, fill, .. } = self;
+        let Self { shared, route, name, upload, fill, .. } = self;
         let staged = upload.stage().await?;
         let (key, uri) = shared.plan.locate(&name);
         let entry = Entry {
-            name: resource,
+            name: route.resource,
             key,
             uri,
             rows: fill.rows,
@@ -123,6 +123,7 @@ impl Object {
             crc32c: staged.crc32c,
             closed: Some(reason),
             elsewhere: false,
+            moved: route.moved,
         };
         match hold(&shared, staged.clone(), name).await {
             Ok(pending) => shared.add_complete(entry, pending),

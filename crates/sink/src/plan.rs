@@ -1,15 +1,15 @@
 //! The names that one write gives to things. No I/O.
 
 use bucketline_core::Result;
-use bucketline_encode::Encoding;
+use bucketline_encode::{Encoding, Format};
 use bucketline_layout::{
-    Context, Id, ObjectKey, Partition, manifest_key, resource_of, staging_key,
+    Context, Id, ObjectKey, Partition, flat_key, manifest_key, resource_of, staging_key,
 };
-use bucketline_manifest::Entry;
+use bucketline_manifest::{Entry, Moved};
 use bucketline_store::{Place, WriteOptions};
 use jiff::Timestamp;
 
-use crate::{Layout, Mode, Settings};
+use crate::{Layout, Mode, Settings, partition::Rules};
 
 /// The metadata key that names the destination which an object was written for. It tells an object
 /// that a failed run left there from a copy of a committed one.
@@ -23,7 +23,9 @@ pub(crate) struct Plan {
     /// Always made for this write, even where the run's id was given.
     pub write: Id,
     pub started: Timestamp,
-    chosen: Option<Partition>,
+    pub rules: Rules,
+    /// In the flat layout, the id that names show and the number of the first object.
+    flat: Option<(Id, u64)>,
 }
 
 /// The folder that a chunk belongs in. Each has one writer, which keeps its rows in order.
@@ -31,16 +33,39 @@ pub(crate) struct Plan {
 pub(crate) struct Route {
     pub resource: String,
     pub partition: String,
+    /// The columns that the folder stands for.
+    pub moved: Vec<Moved>,
 }
 
 impl Plan {
-    pub fn new(place: Place, settings: Settings, now: Timestamp, random: u64) -> Result<Self> {
+    pub fn new(place: Place, mut settings: Settings, random: u64) -> Result<Self> {
         settings.check(&place)?;
-        let started = settings.started.unwrap_or(now);
+        if settings.flat.is_some() && settings.encoding.format() == Format::Json {
+            settings.encoding =
+                Encoding::new(Format::Ndjson, Some(settings.encoding.compression()))?;
+        }
+        let started = settings.started.unwrap_or_else(|| settings.clock.now());
         let is_staged = matches!(settings.mode, Mode::Staged { .. });
         let write = if is_staged { Id::staged(started, random) } else { Id::new(started, random) };
         let run = settings.run.clone().unwrap_or_else(|| write.clone());
-        Ok(Self { chosen: settings.chosen_partition()?, place, settings, run, write, started })
+        let rules = Rules::new(&settings)?;
+        let mut plan = Self { place, settings, run, write, started, rules, flat: None };
+        plan.flat = plan.settings.flat.as_ref().map(|series| {
+            series.next().filter(|_| plan.is_continuous()).unwrap_or((plan.write.clone(), 0))
+        });
+        Ok(plan)
+    }
+
+    /// Lets the next write of a continuous run count on from these `objects`.
+    pub fn count_on(&self, objects: usize) {
+        if let (Some(series), Some((start, first))) = (&self.settings.flat, &self.flat) {
+            series.advance(start.clone(), first + objects as u64);
+        }
+    }
+
+    /// What templates draw on, besides a record.
+    pub fn context<'a>(&'a self, resource: &'a str) -> Context<'a> {
+        Context { resource, run: self.run.as_str(), ..Context::at(self.started) }
     }
 
     pub fn is_one_file(&self) -> bool {
@@ -48,23 +73,28 @@ impl Plan {
     }
 
     pub fn has_default_partition(&self) -> bool {
-        self.chosen.is_none() && !self.is_one_file()
+        self.rules.partition.is_none() && !self.is_one_file() && self.flat.is_none()
     }
 
     /// Where the rows of `resource` go. `default_key` names the folder if none was chosen.
     pub fn route(&self, resource: &str, default_key: &str) -> Result<Route> {
-        let context = Context { resource, run: self.run.as_str(), ..Context::at(self.started) };
-        let partition = match &self.chosen {
+        let context = self.context(resource);
+        let partition = match &self.rules.partition {
             _ if self.is_one_file() => return Ok(self.file_route()),
+            _ if self.flat.is_some() => String::new(),
             Some(chosen) => chosen.render(&context)?,
             None => Partition::parse(&format!("{default_key}={{{{.Date}}}}"))?.render(&context)?,
         };
-        Ok(Route { resource: resource.into(), partition })
+        Ok(Route { resource: resource.into(), partition, moved: Vec::new() })
     }
 
     /// The route of all rows, where the destination is one file.
     pub fn file_route(&self) -> Route {
-        Route { resource: resource_of(&self.place.name), partition: String::new() }
+        Route {
+            resource: resource_of(&self.place.name),
+            partition: String::new(),
+            moved: Vec::new(),
+        }
     }
 
     /// Whether names hold the write's random id, so that nobody else can have taken them.
@@ -72,15 +102,23 @@ impl Plan {
         !self.is_one_file() && *self.naming_id() == self.write
     }
 
-    /// The final name in the store of object `part` of `route`.
-    pub fn object_name(&self, route: &Route, part: u64) -> String {
+    /// The final name in the store of an object that is opened now: `part` of `route`, and `number`
+    /// of the write.
+    pub fn object_name(&self, route: &Route, part: u64, number: usize) -> Result<String> {
         if self.is_one_file() {
-            return self.place.name.clone();
+            return Ok(self.place.name.clone());
         }
-        let Route { resource, partition } = route;
-        let extension = &self.settings.encoding.extension();
-        let key = ObjectKey { resource, partition, id: self.naming_id(), part, extension };
-        format!("{}{key}", self.place.folder())
+        let Route { resource, partition, .. } = route;
+        let prefix =
+            self.place.folder() + &self.settings.prefix.render(self.settings.clock.now())?;
+        let extension = &self.settings.extension();
+        Ok(match &self.flat {
+            Some((start, first)) => flat_key(&prefix, start, first + number as u64, extension),
+            None => {
+                let key = ObjectKey { resource, partition, id: self.naming_id(), part, extension };
+                format!("{prefix}{key}")
+            }
+        })
     }
 
     /// The `key` and `uri` by which an entry describes the object of this name in the store.

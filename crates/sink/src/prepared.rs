@@ -1,6 +1,8 @@
+use std::collections::BTreeMap;
+
 use bucketline_core::{Error, Result};
 use bucketline_layout::Id;
-use bucketline_manifest::{Entry, Manifest};
+use bucketline_manifest::{Column, Entry, Manifest};
 use bucketline_store::Place;
 use serde::{Deserialize, Serialize};
 
@@ -40,6 +42,8 @@ pub struct Written {
     pub rows: u64,
     /// Their stored size.
     pub bytes: u64,
+    /// The keys of the folders that records filled, by resource, as the manifest has them.
+    pub partitions: BTreeMap<String, Vec<Column>>,
 }
 
 impl Prepared {
@@ -127,6 +131,7 @@ impl Prepared {
             entries: self.entries().into(),
             rows: self.rows(),
             bytes: self.bytes(),
+            partitions: self.manifest.partitions.clone(),
         })
     }
 

@@ -77,12 +77,16 @@ impl Resource {
             Some(key) if plan.has_default_partition() && key == DATE_KEY => {
                 Err(Error::drift("a `dt` column appeared after the folder was named `dt=`"))
             }
-            Some(key) => Err(Error::config(format!(
-                "readers would overwrite the column `{key}` with the folder `{key}=`: \
-                 choose another key with --partition"
-            ))),
+            Some(key) => Err(collision(&key, &key)),
         }
     }
+}
+
+pub(crate) fn collision(column: &str, key: &str) -> Error {
+    Error::config(format!(
+        "readers would overwrite the column `{column}` with the folder `{key}=`: choose another \
+         key with --partition, or move the column there with --partition-by {column}"
+    ))
 }
 
 fn check_same(known: &Schema, next: &Schema) -> Result<()> {

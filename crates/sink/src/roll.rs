@@ -4,6 +4,9 @@ use bucketline_manifest::Closed;
 
 use crate::Settings;
 
+/// More stored bytes than the queued chunks and the next one are likely to make.
+const IN_FLIGHT: u64 = 64 << 20;
+
 /// How far an object has been filled.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Fill {
@@ -29,6 +32,11 @@ impl Fill {
         let row_input = input.max(1) as f64 / rows as f64;
         let by_size = settings.roll_size.map(|limit| self.step_towards(limit, row_input));
         by_count.into_iter().chain(by_size).fold(rows as u64, u64::min).max(1) as usize
+    }
+
+    /// Whether the records under way could bring it to `size` bytes.
+    pub fn is_near(self, size: u64) -> bool {
+        self.size + IN_FLIGHT >= size
     }
 
     /// How many rows like those so far to add before looking again, or zero at `size` bytes.

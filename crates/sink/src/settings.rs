@@ -1,8 +1,10 @@
 use bucketline_core::{Compression, Error, Result};
 use bucketline_encode::Encoding;
-use bucketline_layout::{Id, Partition, Variable};
+use bucketline_layout::{Id, Prefix};
 use bucketline_store::Place;
 use jiff::Timestamp;
+
+use crate::{Clock, Series, partition::Rules};
 
 const MIN_MEMORY: u64 = 16 << 20;
 
@@ -14,6 +16,23 @@ pub struct Settings {
     /// A template for the folders between a resource and its objects. Empty text means none.
     /// The default is `dt={{.Date}}`, with `run_dt` for a resource that has a `dt` column.
     pub partition: Option<String>,
+    /// Folders named after each record's fields, such as `country,dt=day(ts),org=user.org`. They
+    /// replace the default partition, and follow a chosen one. A bare name moves that column out of
+    /// batches.
+    pub partition_by: Option<String>,
+    /// The zone of the times in `partition_by`, as a name or an offset. The default is UTC.
+    pub timezone: Option<String>,
+    /// The most partitions that records may fill in one write: 100,000 by default.
+    pub max_partitions: usize,
+    /// A template that names each record's resource, such as `{{.Record.table}}`. The names that
+    /// callers give are then ignored, so all batches must have the same columns.
+    pub resource: Option<String>,
+    /// Names objects `<prefix>_part-<uuid>-<n>`, with no folder for resource or partition.
+    pub flat: Option<Series>,
+    /// What names start with below the root. [`Settings::root`] sets it.
+    pub prefix: Prefix,
+    /// The time, for ids, templates and the manifest.
+    pub clock: Clock,
     /// The run's id. By default the sink makes one, which also lets an account that cannot read
     /// tell its own retry from a conflict.
     pub run: Option<Id>,
@@ -66,6 +85,13 @@ impl Default for Settings {
         Self {
             encoding: Encoding::default(),
             partition: None,
+            partition_by: None,
+            timezone: None,
+            max_partitions: 100_000,
+            resource: None,
+            flat: None,
+            prefix: Prefix::default(),
+            clock: Clock::default(),
             run: None,
             started: None,
             memory: 512 << 20,
@@ -86,9 +112,37 @@ impl Settings {
         }
     }
 
+    /// Gives the fixed folder of `destination`, which holds the manifests and is the place to write
+    /// to, and keeps the rest as the prefix: any `#{datetime:…}`, and the flat layout's stem.
+    ///
+    /// One file has its name settled at once.
+    pub fn root(&mut self, destination: &Place) -> Result<Place> {
+        let is_one_file = self.mode == Mode::OneFile;
+        if is_one_file && !Prefix::is_in(&destination.name) {
+            return Ok(destination.clone());
+        }
+        let (root, prefix) = Prefix::split(&destination.name, is_one_file || self.flat.is_some())?;
+        let mut name = root.to_owned();
+        match is_one_file {
+            true => name += &prefix.render(self.clock.now())?,
+            false => self.prefix = prefix,
+        }
+        Ok(Place { name, store: destination.store.clone() })
+    }
+
+    /// The end of each object's name. In the flat layout, lines of JSON are `.json`.
+    pub fn extension(&self) -> String {
+        let extension = self.encoding.extension();
+        match self.flat {
+            Some(_) => extension.replace(".ndjson", ".json").replace(".jsonl", ".json"),
+            None => extension,
+        }
+    }
+
     /// Finds what is wrong with writing to `place` like this. It sends no request.
     pub fn check(&self, place: &Place) -> Result<()> {
-        self.chosen_partition()?;
+        let rules = Rules::new(self)?;
+        let is_flat = self.flat.is_some();
         let gzipped_text =
             self.encoding.format().is_text() && self.encoding.compression() == Compression::Gzip;
         let faults = [
@@ -103,9 +157,15 @@ impl Settings {
                 self.content_encoding && place.store.bucket().is_none(),
                 "only objects in a bucket have a Content-Encoding",
             ),
+            (self.max_partitions == 0, "--max-partitions must be more than zero"),
             (
-                place.name.contains("#{datetime"),
-                "the destination cannot hold #{datetime:…}: put the date in --partition",
+                Prefix::is_in(&place.name) || (is_flat && self.prefix.as_str().is_empty()),
+                "a flat layout or a #{datetime:…} needs the place that `Settings::root` gives",
+            ),
+            (
+                is_flat && (rules.reads_records() || self.has_chosen_folders()),
+                "the flat layout has no folders for --partition, --partition-by or a --resource \
+                 from records: use --layout runs",
             ),
         ];
         if let Some((_, fault)) = faults.into_iter().find(|&(found, _)| found) {
@@ -121,8 +181,10 @@ impl Settings {
         let extension = self.encoding.extension();
         let fault = if !place.name.to_ascii_lowercase().ends_with(&extension) {
             format!("with this --to and --compression its name must end in {extension}")
-        } else if self.partition.as_ref().is_some_and(|text| !text.is_empty()) {
+        } else if self.has_chosen_folders() {
             "--partition needs a folder".into()
+        } else if Rules::new(self)?.reads_records() {
+            "--partition-by and a --resource from records need a folder".into()
         } else if self.roll_size.or(self.roll_records).is_some() {
             "--roll-size and --roll-records need a folder".into()
         } else {
@@ -131,16 +193,7 @@ impl Settings {
         Err(Error::config(format!("{} is one file, and {fault}", place.uri())))
     }
 
-    pub(crate) fn chosen_partition(&self) -> Result<Option<Partition>> {
-        let parse = |text| {
-            let partition = Partition::parse(text)?;
-            partition.template().allow(&[Variable::Time, Variable::Resource, Variable::Run])?;
-            Ok(partition)
-        };
-        self.partition
-            .as_deref()
-            .map(parse)
-            .transpose()
-            .map_err(|e: Error| e.context("--partition"))
+    fn has_chosen_folders(&self) -> bool {
+        self.partition.as_ref().is_some_and(|text| !text.is_empty())
     }
 }

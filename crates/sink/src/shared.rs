@@ -24,6 +24,7 @@ pub(crate) struct Shared {
     pub plan: Plan,
     pub budget: Budget,
     pub objects_opened: AtomicUsize,
+    pub partitions: AtomicUsize,
     pub bytes_written: AtomicU64,
     shelf: Mutex<Shelf>,
     complete: Mutex<Vec<(Entry, Pending)>>,
@@ -33,12 +34,13 @@ pub(crate) struct Shared {
 
 impl Shared {
     pub fn new(plan: Plan) -> Self {
-        let budget = Budget::new(plan.settings.memory);
+        let budget = Budget::new(plan.settings.memory, plan.place.store.upload_memory());
         Self {
             shelf: Shelf::new(budget.shelf).into(),
             plan,
             budget,
             objects_opened: 0.into(),
+            partitions: 0.into(),
             bytes_written: 0.into(),
             complete: Mutex::default(),
             failure: watch::Sender::new(None),
@@ -105,6 +107,6 @@ pub(crate) fn warn_if_left(outcome: Result<()>) {
     }
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

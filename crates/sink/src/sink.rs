@@ -1,5 +1,5 @@
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     fmt,
     sync::{Arc, atomic::Ordering::Relaxed},
 };
@@ -8,22 +8,24 @@ use arrow_array::RecordBatch;
 use arrow_schema::{Schema, SchemaRef};
 use bucketline_core::{Error, ErrorKind, Result};
 use bucketline_layout::{Id, check_resource};
-use bucketline_manifest::Manifest;
+use bucketline_manifest::{Closed, Manifest};
 use bucketline_schema::Chunk;
 use bucketline_store::Place;
-use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::{
     Prepared, Settings, Written,
+    dispatch::Dispatch,
     pending::discard_all,
     plan::Plan,
     resource::Resource,
-    rows,
+    rows_to_chunk,
     shared::{Shared, warn_if_left},
     task::blocking,
-    writers::Writers,
 };
+
+/// What all records count as, where a template names their resources.
+const ALL_RECORDS: &str = "records";
 
 /// One write: any number of resources, which become visible together. It needs a Tokio runtime.
 ///
@@ -32,7 +34,7 @@ use crate::{
 pub struct Sink {
     shared: Arc<Shared>,
     resources: BTreeMap<String, Resource>,
-    writers: Writers,
+    dispatch: Dispatch,
 }
 
 impl Sink {
@@ -40,8 +42,8 @@ impl Sink {
     pub fn new(place: Place, settings: Settings) -> Result<Self> {
         let random = getrandom::u64()
             .map_err(|error| Error::unavailable(format!("cannot make a random id: {error}")))?;
-        let shared = Arc::new(Shared::new(Plan::new(place, settings, Timestamp::now(), random)?));
-        Ok(Self { writers: Writers::new(shared.clone()), resources: BTreeMap::new(), shared })
+        let shared = Arc::new(Shared::new(Plan::new(place, settings, random)?));
+        Ok(Self { dispatch: Dispatch::new(shared.clone()), resources: BTreeMap::new(), shared })
     }
 
     /// The run's id.
@@ -60,7 +62,7 @@ impl Sink {
     /// Parquet. JSON records pass through as they are; for them, a `dt` column here names the
     /// default partition `run_dt=` from the start.
     pub fn declare(&mut self, resource: &str, schema: SchemaRef) -> Result<()> {
-        let shared = self.shared.clone();
+        let (shared, resource) = (self.shared.clone(), self.name(resource));
         let declared = self.resource(resource).and_then(|known| {
             known.declare(resource, &schema, &shared.plan).map_err(|e| e.context(resource))
         });
@@ -72,6 +74,8 @@ impl Sink {
     /// It waits only while the sink's buffers are full, so a failure to encode or upload these
     /// records is returned by a later call. `Drift` is about this very chunk: a batch has other
     /// fields than those before it, or JSON records have a `dt` key that the first ones lacked.
+    ///
+    /// A call that is dropped has written nothing, or else fails the write.
     pub async fn write(&mut self, resource: &str, chunk: impl Into<Chunk>) -> Result<()> {
         let (shared, chunk) = (self.shared.clone(), chunk.into());
         shared.unless_failed(self.accept(resource, chunk)).await
@@ -82,18 +86,12 @@ impl Sink {
     /// For Parquet, the columns are those [declared](Self::declare), else the ones that hold the
     /// first call's rows unchanged. A field or a value that they cannot hold is `Drift`.
     pub async fn write_rows(&mut self, resource: &str, rows: &[impl Serialize]) -> Result<()> {
-        let (shared, lines) = (self.shared.clone(), rows::to_lines(rows));
-        let schema = self.resources.get(resource).and_then(|known| known.schema.clone());
+        let shared = self.shared.clone();
+        let schema = self.resources.get(self.name(resource)).and_then(|known| known.schema.clone());
+        let chunk = rows_to_chunk(rows, shared.plan.settings.encoding.format(), schema);
         let write = async {
-            let chunk = match lines {
-                Ok(lines)
-                    if lines.rows() > 0 && !shared.plan.settings.encoding.format().is_json() =>
-                {
-                    blocking(move || rows::to_batch(&lines, schema)).await.map(Chunk::Batch)
-                }
-                lines => lines.map(Chunk::Json),
-            };
-            self.accept(resource, chunk.map_err(|error| error.context(resource))?).await
+            let chunk = chunk.await.map_err(|error| error.context(resource))?;
+            self.accept(resource, chunk).await
         };
         shared.unless_failed(write).await
     }
@@ -103,21 +101,31 @@ impl Sink {
     pub async fn close_resource(&mut self, resource: &str) -> Result<()> {
         let shared = self.shared.clone();
         let close = async {
-            let Some(known) = self.resources.get_mut(resource) else { return Ok(()) };
+            let known = self.resources.get_mut(resource);
+            let Some(known) = known.filter(|_| shared.plan.rules.resource.is_none()) else {
+                return Ok(());
+            };
             known.is_closed = true;
             match &known.route {
-                Some(route) if !shared.plan.is_one_file() => self.writers.finish(route).await,
+                Some(route) if !shared.plan.is_one_file() => {
+                    self.dispatch.finish(resource, route).await
+                }
                 _ => Ok(()),
             }
         };
         shared.unless_failed(close).await
     }
 
+    /// Says why the write is about to end, which the manifest records for each object still open.
+    pub fn end_for(&mut self, reason: Closed) {
+        self.dispatch.writers.ending = reason;
+    }
+
     /// Completes every object without making it visible. After an error nothing is left.
     pub async fn prepare(mut self) -> Result<Prepared> {
         let shared = self.shared.clone();
         _ = shared.unless_failed(self.finish_writers()).await;
-        self.writers.join().await;
+        self.dispatch.writers.join().await;
         if let Err(error) = shared.check() {
             warn_if_left(self.abort().await);
             return Err(error);
@@ -125,12 +133,17 @@ impl Sink {
         let plan = &shared.plan;
         let (entries, objects) = shared.take_complete();
         let mut manifest = Manifest::new(&plan.place, &plan.run);
-        manifest.resources = entries;
+        plan.count_on(entries.len());
         manifest.write = Some(plan.write.clone());
-        manifest.created = Some(Timestamp::now());
-        let typed =
-            self.resources.iter().filter_map(|(name, r)| Some((name.clone(), r.columns()?)));
-        manifest.schemas = typed.collect();
+        manifest.created = Some(plan.settings.clock.now());
+        let given = self.resources.keys().filter(|_| plan.rules.resource.is_none());
+        for name in given.chain(entries.iter().map(|entry| &entry.name)).collect::<BTreeSet<_>>() {
+            let columns = self.resources.get(self.name(name)).and_then(Resource::columns);
+            manifest.schemas.extend(columns.map(|columns| (name.clone(), columns)));
+            let keys = self.dispatch.keys.get(self.name(name)).filter(|keys| !keys.is_empty());
+            manifest.partitions.extend(keys.map(|keys| (name.clone(), keys.clone())));
+        }
+        manifest.resources = entries;
         Ok(Prepared::new(plan, manifest, objects))
     }
 
@@ -142,8 +155,8 @@ impl Sink {
 
     /// Cancels the write, and waits until its uploads are gone.
     pub async fn abort(mut self) -> Result<()> {
-        self.writers.cancel();
-        self.writers.join().await;
+        self.dispatch.writers.cancel();
+        self.dispatch.writers.join().await;
         discard_all(&*self.shared.plan.place.store, self.shared.take_complete().1).await
     }
 
@@ -160,9 +173,14 @@ impl Sink {
 
     /// How many more records to write before asking again, so that the largest object ends at about
     /// `size` stored bytes. It is zero once that is reached. Near it, this waits for the encoders.
-    pub async fn room(&self, size: u64) -> Result<usize> {
-        let room = self.writers.room(size).await;
-        self.shared.check().map(|()| room)
+    pub async fn room(&mut self, size: u64) -> Result<usize> {
+        let room = self.dispatch.room(size).await;
+        self.shared.settle(room.clone().map(drop)).and(room)
+    }
+
+    /// The name under which the sink knows the records that a caller gives as `resource`.
+    fn name<'a>(&self, resource: &'a str) -> &'a str {
+        if self.shared.plan.rules.resource.is_some() { ALL_RECORDS } else { resource }
     }
 
     fn resource(&mut self, name: &str) -> Result<&mut Resource> {
@@ -176,6 +194,7 @@ impl Sink {
     }
 
     async fn accept(&mut self, name: &str, chunk: Chunk) -> Result<()> {
+        let name = self.name(name);
         if let Chunk::Batch(batch) = &chunk {
             self.declare(name, batch.schema())?;
         }
@@ -192,18 +211,17 @@ impl Sink {
         } else {
             known.admit(name, &chunk, &shared.plan)
         };
-        self.writers.send(route.map_err(|error| error.context(name))?, chunk).await
+        self.dispatch.send(name, route.map_err(|error| error.context(name))?, chunk).await
     }
 
     async fn finish_writers(&mut self) -> Result<()> {
         self.refuse_committed_run().await?;
-        if self.shared.plan.is_one_file() && self.writers.is_empty() {
+        if self.shared.plan.is_one_file() && self.dispatch.writers.is_empty() {
             let schema = self.resources.values().find_map(|known| known.schema.clone());
             let empty = RecordBatch::new_empty(schema.unwrap_or_else(|| Schema::empty().into()));
-            self.writers.send(self.shared.plan.file_route(), empty.into()).await?;
+            self.dispatch.writers.send(self.shared.plan.file_route(), empty.into()).await?;
         }
-        self.writers.finish_all().await;
-        Ok(())
+        self.dispatch.finish_all().await
     }
 
     /// A second write under a run's id would publish its objects, then fail on the manifest.

@@ -31,7 +31,7 @@ enum Order {
     Write(Chunk, Pass),
     Flush(oneshot::Sender<()>),
     Tell(oneshot::Sender<()>),
-    Finish(Pass),
+    Finish(Closed, Pass),
 }
 
 impl Writer {
@@ -62,8 +62,8 @@ impl Writer {
     }
 
     /// Completes the open object, and ends the task.
-    pub fn finish(self, pass: Pass) {
-        _ = self.orders.send(Order::Finish(pass));
+    pub fn finish(self, reason: Closed, pass: Pass) {
+        _ = self.orders.send(Order::Finish(reason, pass));
     }
 
     pub fn buffered(&self) -> usize {
@@ -110,7 +110,7 @@ impl Worker {
                 Order::Write(chunk, _pass) => self.write(chunk).await?,
                 Order::Flush(_done) => self.flush().await?,
                 Order::Tell(_done) => {}
-                Order::Finish(pass) => self.close(Closed::End, pass),
+                Order::Finish(reason, pass) => self.close(reason, pass),
             }
         }
         Ok(())

@@ -8,30 +8,57 @@ use std::{
 };
 
 use bucketline_core::{Error, Result};
+use bucketline_manifest::Closed;
 use bucketline_schema::Chunk;
 use futures::future::join_all;
 use tokio::task::JoinSet;
 
-use crate::{plan::Route, roll::Fill, shared::Shared, task::joined, writer::Writer};
+use crate::{
+    budget::{Budget, Pass},
+    plan::Route,
+    roll::Fill,
+    shared::Shared,
+    task::joined,
+    writer::Writer,
+};
 
 /// The most encoders that are flushed at once.
 const FLUSH_WAVE: usize = 16;
-/// More stored bytes than the queued chunks and the next one are likely to make.
-const IN_FLIGHT: u64 = 64 << 20;
 
 pub(crate) struct Writers {
     shared: Arc<Shared>,
     open: HashMap<Route, Writer>,
     tasks: JoinSet<()>,
+    /// Why the objects that are finished from now on end.
+    pub ending: Closed,
 }
 
 impl Writers {
     pub fn new(shared: Arc<Shared>) -> Self {
-        Self { shared, open: HashMap::new(), tasks: JoinSet::new() }
+        Self { shared, open: HashMap::new(), tasks: JoinSet::new(), ending: Closed::End }
     }
 
     pub fn is_empty(&self) -> bool {
         self.open.is_empty()
+    }
+
+    pub fn budget(&self) -> &Budget {
+        &self.shared.budget
+    }
+
+    pub fn has(&self, route: &Route) -> bool {
+        self.open.contains_key(route)
+    }
+
+    /// How many more routes may stream.
+    pub fn vacancies(&self) -> usize {
+        self.budget().streams.saturating_sub(self.open.len())
+    }
+
+    /// The fill of the object of `route`, or else of the fullest one, if anything is encoded yet.
+    pub fn fullest(&self, route: Option<&Route>) -> Option<Fill> {
+        let chosen = self.open.iter().filter(|(open, _)| route.is_none_or(|route| route == *open));
+        chosen.map(|(_, writer)| writer.fill()).filter(|it| it.input > 0).max_by_key(|it| it.size)
     }
 
     /// Queues `chunk`. No wait follows that, so a call that is dropped has written nothing.
@@ -45,11 +72,11 @@ impl Writers {
 
     /// How many more rows the fullest object takes before it has `size` bytes.
     pub async fn room(&self, size: u64) -> usize {
-        let is_near = |fill: Fill| fill.size + IN_FLIGHT >= size;
-        if self.open.is_empty() && is_near(Fill::default()) {
+        if self.open.is_empty() && Fill::default().is_near(size) {
             return 1;
         }
-        let near: Vec<_> = self.open.values().filter(|writer| is_near(writer.fill())).collect();
+        let near: Vec<_> =
+            self.open.values().filter(|writer| writer.fill().is_near(size)).collect();
         let caught_up: Vec<_> = near.iter().map(|writer| writer.catch_up()).collect();
         join_all(caught_up).await;
         near.iter().map(|writer| writer.fill().rows_until(size)).min().unwrap_or(usize::MAX)
@@ -59,8 +86,13 @@ impl Writers {
     pub async fn finish(&mut self, route: &Route) -> Result<()> {
         let size = self.open.get(route).map_or(0, |writer| writer.fill().size as usize);
         let pass = self.shared.budget.closing.enter(size).await;
+        self.finish_with(route, pass)
+    }
+
+    /// Ends `route`, and holds `pass` until its object is complete.
+    pub fn finish_with(&mut self, route: &Route, pass: Pass) -> Result<()> {
         if let Some(writer) = self.open.remove(route) {
-            writer.finish(pass);
+            writer.finish(self.ending, pass);
         }
         self.reap()
     }
@@ -68,7 +100,7 @@ impl Writers {
     pub async fn finish_all(&mut self) {
         for writer in mem::take(&mut self.open).into_values() {
             // Their memory is in use already, so only their number is limited.
-            writer.finish(self.shared.budget.closing.enter(0).await);
+            writer.finish(self.ending, self.shared.budget.closing.enter(0).await);
         }
     }
 

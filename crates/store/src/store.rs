@@ -59,6 +59,11 @@ pub trait Store: fmt::Debug + Send + Sync + 'static {
     /// Begins a create-only upload, which stays invisible until [`Store::finalize`].
     async fn upload(&self, name: &str, options: &WriteOptions) -> Result<Box<dyn Upload>>;
 
+    /// The most bytes that one open upload holds in memory: what it fills, and what it is sending.
+    fn upload_memory(&self) -> usize {
+        2 << 20
+    }
+
     /// Makes a staged upload visible. Any process can repeat it.
     async fn finalize(&self, staged: &Staged) -> Result<ObjectInfo>;
 

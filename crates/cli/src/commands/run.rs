@@ -1,7 +1,7 @@
 use anyhow::bail;
 use bucketline::{
     Error, Location, Result,
-    layout::{Template, run_folder},
+    layout::run_folder,
     pipeline::{self, AfterRead, Settings, State},
     reader::Finder,
     sink,
@@ -47,10 +47,10 @@ impl Run {
         if *destination == Location::Stdio {
             bail!(Error::config("a destination cannot be -: `bucketline cat` prints records"));
         }
-        let destination = context.open(destination)?;
+        let (destination, sink) = self.writing.settings(&context.open(destination)?)?;
         let mut input = self.input.open(context, sources)?;
         context.check_keys(&input.places, &destination)?;
-        let settings = self.settings(context, &input, &destination)?;
+        let settings = self.settings(context, &input, &destination, sink)?;
         settings.check(&destination)?;
         self.aim(context, &mut input, &destination, &settings)?;
         let mut objects = input.objects()?;
@@ -74,11 +74,16 @@ impl Run {
         Ok(if summary.after_write_conflicts > 0 { Done::WithRemarks } else { done })
     }
 
-    fn settings(&self, context: &Context, input: &Input, destination: &Place) -> Result<Settings> {
+    fn settings(
+        &self,
+        context: &Context,
+        input: &Input,
+        destination: &Place,
+        mut sink: sink::Settings,
+    ) -> Result<Settings> {
         if input.is_stdin() {
             return Err(Error::config("a run reads objects, not standard input"));
         }
-        let mut sink = self.writing.settings(destination)?;
         let Rolling { mode, roll_size, roll_records, roll_age, roll_idle } = self.rolling;
         let watch = self.input.discovery.watch;
         let is_continuous =
@@ -112,7 +117,9 @@ impl Run {
         sink: &sink::Settings,
         is_continuous: bool,
     ) -> Result<Option<State>> {
-        let purpose = format!("{} to {}", input.describe(), bare_uri(destination));
+        let target = format!("{}/{}", bare_uri(destination), sink.prefix.as_str());
+        let purpose =
+            format!("{} to {}", input.describe(), target.strip_suffix('/').unwrap_or(&target));
         Ok(match (&self.state.state, &sink.run) {
             (Some(location), _) => Some(self.state.at(context.open(location)?, purpose)),
             _ if is_continuous => {
@@ -134,12 +141,17 @@ impl Run {
         destination: &Place,
         settings: &Settings,
     ) -> Result<()> {
-        let is_one_file = settings.sink.mode == sink::Mode::OneFile;
-        let resource = match &self.writing.resource {
-            // One file has one schema, whatever the number of sources.
-            _ if is_one_file => Some(Template::parse("records")?),
-            chosen => chosen.clone(),
-        };
+        let (sink, folder) = (&settings.sink, destination.store.uri(&destination.folder()));
+        let resource = self.writing.source_resource(sink)?;
+        if (sink.resource.is_some() || !sink.prefix.as_str().is_empty())
+            && input.places.iter().any(|source| source.store.uri(&source.folder()) == folder)
+        {
+            return Err(Error::config(format!(
+                "the output would land in its own source, {folder}, and be read again: choose \
+                 another destination"
+            )));
+        }
+        input.reading.records.memory = sink.memory;
         // Events and moved objects are output too.
         let moved =
             settings.after_write.as_ref().and_then(|a| a.target_folder(&*destination.store));

@@ -4,7 +4,7 @@ use std::{fmt::Display, io};
 
 use bucketline::{
     pipeline::{Counts, Objects, Preview, Rejecting, Settings, Summary},
-    sink::{Format, Mode},
+    sink::{Column, Format, Mode},
     store::Place,
 };
 use serde::Serialize;
@@ -63,8 +63,9 @@ pub fn run(
     if let [manifest] = &summary.manifests[..] {
         info!("manifest: {manifest}");
     }
-    for resource in summary.resources.iter().take(MOST_QUERIES) {
-        info!("read it with DuckDB: {}", query(resource, &summary.run, destination, settings));
+    let queries = if settings.sink.flat.is_some() { 1 } else { MOST_QUERIES };
+    for resource in summary.resources.iter().take(queries) {
+        info!("read it with DuckDB: {}", query(resource, summary, destination, settings));
     }
     if context.common.json {
         let (retries, list_calls) = (context.connector.retries(), context.connector.list_calls());
@@ -118,14 +119,20 @@ pub fn plan(context: &Context, preview: &Preview, target: impl Display) -> anyho
     Ok(Done::Clean)
 }
 
-fn query(resource: &str, run: &str, destination: &Place, settings: &Settings) -> String {
-    let (encoding, folder) = (settings.sink.encoding, destination.store.uri(&destination.folder()));
-    let (folder, extension) = (literal(&format!("{folder}{resource}")), encoding.extension());
+fn query(resource: &str, summary: &Summary, destination: &Place, settings: &Settings) -> String {
+    let (sink, encoding) = (&settings.sink, settings.sink.encoding);
+    let root = literal(&destination.store.uri(&destination.folder()));
+    let (prefix, extension) = (root + &sink.prefix.pattern(literal), sink.extension());
+    let (folder, run) = (format!("{prefix}{}", literal(resource)), &summary.run);
     let (files, options) = match settings.continuous {
-        _ if settings.sink.mode == Mode::OneFile => (literal(&destination.uri()), ""),
+        _ if sink.mode == Mode::OneFile => (literal(&destination.uri()), ""),
+        _ if sink.flat.is_some() => {
+            (format!("{prefix}_part-*{extension}"), ", union_by_name = true")
+        }
         Some(_) => (format!("{folder}/**/*{extension}"), ", union_by_name = true"),
         None => (format!("{folder}/**/{run}*{extension}"), ""),
     };
+    let hive = summary.partitions.get(resource).map(|keys| hive_options(keys)).unwrap_or_default();
     let (function, dialect) = match encoding.format() {
         Format::Parquet => ("read_parquet", ""),
         Format::Avro => ("read_avro", ""),
@@ -133,7 +140,28 @@ fn query(resource: &str, run: &str, destination: &Place, settings: &Settings) ->
         Format::StringBody => ("read_csv", LINES_DIALECT),
         _ => ("read_json", ""),
     };
-    format!("SELECT * FROM {function}('{files}'{dialect}{options});")
+    format!("SELECT * FROM {function}('{files}'{dialect}{options}{hive});")
+}
+
+/// Left to itself, DuckDB guesses the types of folders, and reads `00412` as a number.
+fn hive_options(keys: &[Column]) -> String {
+    let typed = |Column { name, type_name }: &Column| {
+        let sql = match type_name.split('(').next()? {
+            "json" => return None,
+            "float32" => "FLOAT",
+            "float64" => "DOUBLE",
+            "int8" => "TINYINT",
+            "datetime" if type_name.contains("ns") => "TIMESTAMP_NS",
+            "datetime" => "TIMESTAMP",
+            "timestamp" => "TIMESTAMPTZ",
+            _ => type_name,
+        };
+        Some(format!("'{name}': '{sql}'"))
+    };
+    match keys.iter().map(typed).collect::<Option<Vec<_>>>() {
+        Some(types) => format!(", hive_partitioning = true, hive_types = {{{}}}", types.join(", ")),
+        None => ", hive_partitioning = false".into(),
+    }
 }
 
 /// `text` as part of a file pattern inside an SQL string.

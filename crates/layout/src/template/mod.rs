@@ -112,6 +112,11 @@ impl Template {
         self.variables().any(|used| used == variable)
     }
 
+    /// The paths of the record's fields that it draws on.
+    pub fn fields(&self) -> impl Iterator<Item = &[String]> {
+        self.nodes.iter().filter_map(Node::field)
+    }
+
     /// Refuses the template if it draws on anything but `allowed`.
     pub fn allow(&self, allowed: &[Variable]) -> Result<()> {
         let Some(used) = self.variables().find(|used| !allowed.contains(used)) else {
@@ -139,6 +144,18 @@ impl Template {
         self.nodes.iter().map(render).collect()
     }
 
+    /// The template with a `*` for each folder level that a placeholder fills.
+    pub(crate) fn pattern(&self, literal: impl Fn(&str) -> String) -> String {
+        let spell = |node: &Node| match node {
+            Node::Text(text) => literal(text),
+            _ => {
+                let sample = node.value(&Context::at(Timestamp::UNIX_EPOCH)).ok().flatten();
+                "*/".repeat(sample.map_or(0, |text| text.matches('/').count())) + "*"
+            }
+        };
+        self.nodes.iter().map(spell).collect()
+    }
+
     fn variables(&self) -> impl Iterator<Item = Variable> {
         self.nodes.iter().filter_map(Node::variable)
     }
@@ -154,6 +171,14 @@ impl Node {
             Self::Source => Some(Variable::Source),
             Self::Field(_) => Some(Variable::Record),
             Self::Path(_, path) => path.variable(),
+        }
+    }
+
+    fn field(&self) -> Option<&[String]> {
+        match self {
+            Self::Field(path) => Some(path),
+            Self::Path(_, path) => path.field(),
+            _ => None,
         }
     }
 

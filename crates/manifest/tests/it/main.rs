@@ -30,6 +30,7 @@ fn entry(root: &Place, path: &str) -> Entry {
         crc32c: Crc32c::of(b"{}\n"),
         closed: None,
         elsewhere: false,
+        moved: Vec::new(),
     }
 }
 

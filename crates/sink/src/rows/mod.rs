@@ -14,8 +14,27 @@ use serde::Serialize;
 use serde_json::{Serializer, ser::Formatter};
 
 use self::{floats::Spelled, tree::Json};
+use crate::{Chunk, Format, task::blocking};
 
-pub(crate) fn to_lines(rows: &[impl Serialize]) -> Result<JsonLines> {
+/// Makes a chunk for `format` of values that serialize as JSON objects.
+///
+/// For a format with types, the columns are those of `schema`, else the ones that hold the rows
+/// unchanged. A field or a value that they cannot hold is `Drift`.
+pub fn rows_to_chunk<R: Serialize>(
+    rows: &[R],
+    format: Format,
+    schema: Option<SchemaRef>,
+) -> impl Future<Output = Result<Chunk>> + Send + use<R> {
+    let lines = to_lines(rows);
+    async move {
+        match lines? {
+            lines if lines.rows() == 0 || format.is_json() => Ok(Chunk::Json(lines)),
+            lines => blocking(move || to_batch(&lines, schema)).await.map(Chunk::Batch),
+        }
+    }
+}
+
+fn to_lines(rows: &[impl Serialize]) -> Result<JsonLines> {
     let mut text = Vec::new();
     for (index, row) in rows.iter().enumerate() {
         let start = text.len();
@@ -30,7 +49,7 @@ pub(crate) fn to_lines(rows: &[impl Serialize]) -> Result<JsonLines> {
 }
 
 /// Reads `lines` into the columns of `schema`, or into those that inference picks.
-pub(crate) fn to_batch(lines: &JsonLines, schema: Option<SchemaRef>) -> Result<RecordBatch> {
+fn to_batch(lines: &JsonLines, schema: Option<SchemaRef>) -> Result<RecordBatch> {
     let rows = serde_json::Deserializer::from_slice(lines.bytes()).into_iter();
     let rows = rows.map(|row| Json::parse(row.map_err(tree::invalid)?, 0));
     let rows = rows.collect::<Result<Vec<_>>>()?;

@@ -88,6 +88,10 @@ impl Store for GcsStore {
         Some(&self.bucket.name)
     }
 
+    fn upload_memory(&self) -> usize {
+        2 * self.bucket.api.chunk_size
+    }
+
     async fn head(&self, name: &str) -> Result<Option<ObjectInfo>> {
         self.bucket.head(name).await.map_err(self.bucket.failed("look up", name))
     }
