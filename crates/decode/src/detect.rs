@@ -46,6 +46,7 @@ fn by_options(options: &Options) -> Option<Format> {
         (options.log_format.is_some(), Format::Apache),
         #[cfg(feature = "text")]
         (options.text.is_set(), Format::Text),
+        (options.json.path.is_some(), Format::Json),
         (options.csv.delimiter.is_some() || options.csv.no_header, Format::Csv),
     ];
     choices.into_iter().find_map(|(is_set, format)| is_set.then_some(format))

@@ -87,7 +87,7 @@ pub use input::Input;
 pub use kv::KvOptions;
 pub use options::{Format, Limits, Options};
 pub use splitter::Splitter;
-pub use text::{CsvOptions, Encoding, HEAD_SIZE, JsonOptions};
+pub use text::{CsvOptions, DecimalMark, Encoding, HEAD_SIZE, JsonOptions, Warnings};
 pub use unpack::unpack;
 #[cfg(feature = "xml")]
 pub use xml::{XmlColumn, XmlOptions};

@@ -1,158 +1,56 @@
 use std::sync::Arc;
 
+use arrow_schema::DataType;
 use bucketline_core::Result;
-use bucketline_schema::{Columns, Shape};
+use bucketline_schema::{Columns, Kind, Shape};
 
 use super::{
-    CsvFramer, Header,
-    rows::{Field, Form, Rows, rows},
+    Header,
+    framer::RowEnds,
+    rows::rows,
+    tile::{Fault, Respelled, Tile},
 };
 use crate::{
     Decoded,
     block::{Origin, Records},
-    table::{self, Cells, Column, Halves, Parse, Step, Stop, Table},
-    text::{Text, check_record_size},
+    table::{self, Cells, Column, Halves, Parse, Step, Table},
+    text::Text,
 };
-
-/// The fields of one tile: few enough to stay in the cache, with their text.
-const TILE_FIELDS: usize = 1024;
-
-/// The fewest rows of a tile, so that a wide file still gives each column a run.
-const MIN_TILE_ROWS: usize = 16;
 
 pub(crate) struct CsvRecords {
     pub(super) text: Text,
     pub(super) header: Arc<Header>,
 }
 
-/// Where a row starts, and what is wrong with it.
-type Fault = (usize, Stop);
-
-/// Some rows, split into fields, so that each column can then be read in one loop.
-struct Tile {
-    width: usize,
-    /// Where each row starts.
-    starts: Vec<usize>,
-    /// Row after row. Those past the last row are stale.
-    fields: Vec<Field>,
-    /// The text of the escaped fields, which point into it.
-    unescaped: String,
-}
-
-impl Tile {
-    fn new(width: usize) -> Self {
-        let fields = vec![Field::default(); TILE_FIELDS.max(width * MIN_TILE_ROWS)];
-        Self { width: width.max(1), starts: Vec::new(), fields, unescaped: String::new() }
-    }
-
-    /// Reads the next rows. After a fault it holds the rows before it.
-    #[inline(never)]
-    fn split(
-        &mut self,
-        shared: &mut Rows<impl Fn(u8) -> bool + Clone>,
-        text: &str,
-        max_size: usize,
-    ) -> Result<(), Fault> {
-        // A local copy stays in registers.
-        let mut rows = shared.clone();
-        let mut room = &mut self.fields[..];
-        self.starts.clear();
-        while rows.at < text.len() && room.len() >= self.width {
-            let (start, fields) = (rows.at, &mut room[..self.width]);
-            let count = rows.read(fields).map_err(|cause| (start, Stop::invalid(cause)))?;
-            shared.has_escapes = rows.has_escapes;
-            check_record_size(rows.at - 1 - start, max_size).map_err(|stop| (start, stop))?;
-            if count == self.width {
-                self.starts.push(start);
-                room = &mut room[count..];
-            } else if !fields[0].is_blank_row(count, text.as_bytes()) {
-                return Err((start, ragged(count, self.width)));
-            }
+impl CsvRecords {
+    /// Finds the first `count` columns in `table`, if they are not among `columns` yet.
+    fn bind<C: Column>(
+        &self,
+        count: usize,
+        columns: &mut Vec<usize>,
+        table: &mut Table<C>,
+    ) -> Step {
+        for name in self.header.names.iter().take(count).skip(columns.len()) {
+            columns.push(table.fields.index(name)?);
         }
-        *shared = rows;
         Ok(())
     }
 
-    fn unescape(&mut self, text: &str) {
-        self.unescaped.clear();
-        let fields = &mut self.fields[..self.starts.len() * self.width];
-        for field in fields.iter_mut().filter(|field| field.form == Form::Escaped) {
-            let start = self.unescaped.len();
-            field.unescape(text, &mut self.unescaped);
-            (field.start, field.end) = (start, self.unescaped.len());
-        }
-    }
-}
-
-/// One column of a tile.
-#[derive(Clone, Copy)]
-struct TileColumn<'a> {
-    /// Starts at the column's first field.
-    fields: &'a [Field],
-    width: usize,
-    count: usize,
-    text: &'a str,
-    unescaped: &'a str,
-    nulls: &'a [String],
-}
-
-impl Cells for TileColumn<'_> {
-    fn count(&self) -> usize {
-        self.count
-    }
-
-    /// A word in quotes is never null, except that naming the empty word can only mean `""`.
-    #[inline(always)]
-    fn get(&self, at: usize) -> Option<&str> {
-        let field = &self.fields[at * self.width];
-        if field.form == Form::Escaped {
-            std::hint::cold_path();
-            return Some(&self.unescaped[field.range()]);
-        }
-        let (cell, is_bare) = (&self.text[field.range()], field.form == Form::Bare);
-        let is_word = || !self.nulls.is_empty() && is_among(self.nulls, cell);
-        let is_null = if cell.is_empty() { is_bare || is_word() } else { is_word() && is_bare };
-        (!is_null).then_some(cell)
-    }
-
-    #[inline(always)]
-    fn bytes(&self, at: usize) -> Option<(&[u8], usize)> {
-        let Field { start, end, form } = self.fields[at * self.width];
-        if form == Form::Escaped || start == end || !self.nulls.is_empty() {
-            return self.get(at).map(|cell| (cell.as_bytes(), cell.len()));
-        }
-        Some((&self.text.as_bytes()[start..], end - start))
-    }
-}
-
-#[inline(never)]
-fn is_among(words: &[String], cell: &str) -> bool {
-    words.iter().any(|word| word == cell)
-}
-
-#[cold]
-fn ragged(count: usize, expected: usize) -> Stop {
-    let fields = if count == 1 { "field" } else { "fields" };
-    Stop::invalid(format!(
-        "the row has {count} {fields} where the first has {expected}: check it, and --delimiter"
-    ))
-}
-
-impl CsvRecords {
     /// Gives a tile's cells to their `columns`. Of several faults, gives the first in the text.
     fn store<C: Column>(
         &self,
         tile: &Tile,
-        text: &str,
         columns: &[usize],
+        respelled: &mut Respelled,
         table: &mut Table<C>,
     ) -> Result<(), Fault> {
-        let (width, count) = (columns.len(), tile.starts.len());
-        let (unescaped, nulls) = (&*tile.unescaped, &*self.header.nulls);
-        let faults = columns.iter().enumerate().filter_map(|(at, &column)| {
-            let fields = &tile.fields[at..];
-            let cells = TileColumn { fields, width, count, text, unescaped, nulls };
-            table.fields.cells(column, cells).err()
+        let columns = columns.iter().zip(&self.header.survey.readings).enumerate();
+        let faults = columns.filter_map(|(at, (&column, reading))| {
+            if reading.is_plain() {
+                table.fields.cells(column, tile.column(at)).err()
+            } else {
+                table.fields.cells(column, respelled.of(tile.column(at), reading)).err()
+            }
         });
         match faults.min_by_key(|&(row, _)| row) {
             Some((row, stop)) => Err((tile.starts[row], stop)),
@@ -163,29 +61,30 @@ impl CsvRecords {
 
 impl Parse for CsvRecords {
     fn parse<C: Column>(&self, origin: &Origin, table: &mut Table<C>) -> Step {
-        let (text, names) = (self.text.as_str()?, &self.header.names);
+        let (text, header) = (self.text.as_str()?, &*self.header);
         let locate = |(at, stop): Fault| stop.map(|error| self.text.invalid(at, error));
-        let mut rows = rows(text.as_bytes(), self.header.dialect);
-        let (mut tile, mut columns) = (Tile::new(names.len()), Vec::new());
+        let (mut rows, mut tile) = (rows(text.as_bytes(), header.dialect), Tile::new(header, text));
+        let (mut columns, mut respelled) = (Vec::new(), Respelled::default());
+        self.bind(header.named, &mut columns, table)?;
         while rows.at < text.len() {
-            let split = tile.split(&mut rows, text, origin.limits.max_record_size);
-            if std::mem::take(&mut rows.has_escapes) {
-                tile.unescape(text);
-            }
+            let split = tile.read(&mut rows, origin.limits.max_record_size);
             if !tile.starts.is_empty() {
-                if columns.is_empty() {
-                    columns = names.iter().map(|it| table.fields.index(it)).collect::<Step<_>>()?;
+                let has_value = |&at: &usize| {
+                    (0..tile.starts.len()).any(|row| tile.column(at).get(row).is_some())
+                };
+                if let Some(last) = (columns.len()..header.names.len()).rfind(has_value) {
+                    self.bind(last + 1, &mut columns, table)?;
                 }
-                self.store(&tile, text, &columns, table).map_err(locate)?;
+                self.store(&tile, &columns, &mut respelled, table).map_err(locate)?;
             }
             split.map_err(locate)?;
         }
-        Ok(())
+        if text.is_empty() { table.end_records(0) } else { Ok(()) }
     }
 
     fn halve(&self, _: &Origin) -> Halves<Self> {
         let mut ends = Vec::new();
-        CsvFramer::new(self.header.clone()).follow_quotes(&self.text.bytes, |end| ends.push(end));
+        RowEnds::new(self.header.dialect, 0).scan(&self.text.bytes, |end| ends.push(end));
         self.text.halve(ends, |text| Self { text, header: self.header.clone() })
     }
 }
@@ -196,6 +95,11 @@ impl Records for CsvRecords {
     }
 
     fn decode(&self, origin: &Origin, columns: &Columns) -> Result<Decoded> {
+        for (name, warning) in &self.header.survey.doubts {
+            if columns.overrides().kind(name).is_none_or(|it| *it != Kind::Plain(DataType::Utf8)) {
+                self.header.options.warnings.add(&origin.uri, warning);
+            }
+        }
         table::decode(self, origin, columns)
     }
 }

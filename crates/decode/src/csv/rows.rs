@@ -33,11 +33,23 @@ impl Field {
         count == 1 && self.form == Form::Bare && source[self.range()].trim_ascii().is_empty()
     }
 
+    /// Drops the spaces at its start, and perhaps those at its end, unless it is in quotes.
+    pub fn trim(&mut self, source: &[u8], end_too: bool) {
+        if self.form == Form::Bare {
+            let text = source[self.range()].trim_ascii_start();
+            self.start = self.end - text.len();
+            if end_too {
+                self.end = self.start + text.trim_ascii_end().len();
+            }
+        }
+    }
+
     /// Appends the text that the field stands for.
     pub fn unescape(&self, source: &str, out: &mut String) {
         let (raw, mut start) = (&source[self.range()], 0);
         if self.form == Form::Escaped {
-            for at in memchr::memchr_iter(b'"', raw.as_bytes()).step_by(2) {
+            let quote = source.as_bytes()[self.end];
+            for at in memchr::memchr_iter(quote, raw.as_bytes()).step_by(2) {
                 out.push_str(&raw[start..=at]);
                 start = at + 2;
             }
@@ -52,6 +64,7 @@ pub(super) struct Rows<'a, F> {
     bytes: &'a [u8],
     marks: Marks<'a, F>,
     delimiter: u8,
+    dialect: Dialect,
     /// The start of the next row. It is one past the end if the last row has no line end.
     pub at: usize,
     /// Set on reading a field with doubled quotes.
@@ -59,12 +72,48 @@ pub(super) struct Rows<'a, F> {
 }
 
 pub(super) fn rows(bytes: &[u8], dialect: Dialect) -> Rows<'_, impl Fn(u8) -> bool + Clone> {
-    let Dialect { delimiter, newline } = dialect;
-    let is_mark = move |byte| (byte == delimiter) | (byte == newline) | (byte == b'"');
-    Rows { bytes, marks: Marks::new(bytes, 0, is_mark), delimiter, at: 0, has_escapes: false }
+    let Dialect { delimiter, newline, .. } = dialect;
+    let quote = dialect.quote.unwrap_or(delimiter);
+    let is_mark = move |byte| (byte == delimiter) | (byte == newline) | (byte == quote);
+    Rows {
+        bytes,
+        marks: Marks::new(bytes, 0, is_mark),
+        delimiter,
+        dialect,
+        at: 0,
+        has_escapes: false,
+    }
 }
 
 impl<F: Fn(u8) -> bool> Rows<'_, F> {
+    /// Moves past any comment lines, and gives the start of the next row.
+    #[inline(always)]
+    pub fn skip_comments(&mut self) -> usize {
+        while self.dialect.comment.is_some()
+            && self.bytes.get(self.at).copied() == self.dialect.comment
+        {
+            self.at = loop {
+                match self.next_mark() {
+                    (_, Some(mark)) if mark != self.dialect.newline => {}
+                    (end, _) => break end + 1,
+                }
+            };
+        }
+        self.at
+    }
+
+    #[inline(always)]
+    fn is_quote(&self, mark: Option<u8>) -> bool {
+        mark.is_some_and(|mark| mark != self.delimiter && mark != self.dialect.newline)
+    }
+
+    /// Whether `range` is empty, or holds only spaces that the dialect allows around quotes.
+    #[inline(always)]
+    fn is_gap(&self, range: Range<usize>) -> bool {
+        range.is_empty()
+            || (self.dialect.is_spaced && self.bytes[range].iter().all(|&it| it == b' '))
+    }
+
     /// Reads the next row. Keeps as many of its fields as fit, and counts them all.
     #[inline(always)]
     pub fn read(&mut self, fields: &mut [Field]) -> Result<usize, &'static str> {
@@ -96,10 +145,11 @@ impl<F: Fn(u8) -> bool> Rows<'_, F> {
     #[inline(always)]
     fn finish_field(&mut self, field: &mut Field, mark: Option<u8>) -> Result<Mark, &'static str> {
         let (mut end, mut mark) = (field.end, mark);
-        if mark == Some(b'"') && end == field.start {
+        if self.is_quote(mark) && self.is_gap(field.start..end) {
+            field.start = end;
             (end, mark) = self.past_quotes(field)?;
         }
-        while mark == Some(b'"') {
+        while self.is_quote(mark) {
             (end, mark) = self.next_mark();
         }
         let has_return =
@@ -107,8 +157,10 @@ impl<F: Fn(u8) -> bool> Rows<'_, F> {
         let text_end = end - usize::from(has_return);
         if field.form == Form::Bare {
             field.end = text_end;
-        } else if field.end + 1 != text_end {
-            return Err("text follows a closing quote: a quote inside quotes must be doubled");
+        } else if !self.is_gap(field.end + 1..text_end) {
+            return Err(
+                "text follows a closing quote: a quote inside quotes must be doubled (see --quote)",
+            );
         }
         Ok((end, mark))
     }
@@ -119,9 +171,9 @@ impl<F: Fn(u8) -> bool> Rows<'_, F> {
         (field.start, field.form) = (field.start + 1, Form::Quoted);
         loop {
             match self.next_mark() {
-                (close, Some(b'"')) => {
+                (close, quote) if self.is_quote(quote) => {
                     let next = self.next_mark();
-                    if next != (close + 1, Some(b'"')) {
+                    if next != (close + 1, quote) {
                         field.end = close;
                         return Ok(next);
                     }

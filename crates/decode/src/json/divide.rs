@@ -7,7 +7,7 @@ use crate::{
 };
 
 pub(super) fn halve(records: &JsonRecords, max_depth: usize) -> Halves<JsonRecords> {
-    let JsonRecords { text, wrapped, in_array } = records;
+    let JsonRecords { text, wrapped, in_array, .. } = records;
     // Where the text is cut has nothing to do with its letters, so invalid UTF-8 can be masked.
     let ascii: String =
         text.bytes.iter().map(|&it| if it.is_ascii() { it.into() } else { '?' }).collect();

@@ -3,13 +3,15 @@
 mod divide;
 mod framer;
 mod pass;
+mod path;
+mod width;
 
 use bucketline_core::{Error, Position, Result};
 use bucketline_schema::{Columns, Shape};
 use framer::JsonFramer;
 
 use crate::{
-    Decoded, Output,
+    Decoded, JsonOptions, Output,
     block::{Blocks, Origin, Records},
     table::{self, Column, Halves, Parse, Step, Table},
     text::{self, Cursor, Stream, Text, check_record_size},
@@ -18,8 +20,11 @@ use crate::{
 /// The column of a record that is not an object.
 const VALUE: &str = "value";
 
-pub(crate) fn open(mut stream: Stream, from: Position) -> Result<Blocks> {
+pub(crate) fn open(mut stream: Stream, options: &JsonOptions, from: Position) -> Result<Blocks> {
     stream.skip_bom()?;
+    if let Some(path) = options.path.as_deref().filter(|it| !it.is_empty()) {
+        return Ok(path::blocks(stream, path, from));
+    }
     let head = stream.head(|head| framer::wraps_records(head).is_some())?;
     let wrapped = framer::wraps_records(head).unwrap_or(true);
     let framer = JsonFramer::new(wrapped, stream.origin().rejects);
@@ -32,6 +37,7 @@ pub(crate) struct JsonRecords {
     wrapped: bool,
     /// Whether the text starts after a comma of such an array.
     in_array: bool,
+    decoded_size: usize,
 }
 
 impl JsonRecords {
@@ -106,6 +112,10 @@ impl Records for JsonRecords {
 
     fn decode(&self, origin: &Origin, columns: &Columns) -> Result<Decoded> {
         table::decode(self, origin, columns)
+    }
+
+    fn decoded_size(&self) -> usize {
+        self.decoded_size
     }
 
     fn is_json(&self) -> bool {

@@ -30,7 +30,7 @@ pub(super) fn read(object: &Object, tail: Bytes) -> Result<ArrowReaderMetadata> 
     let damaged = |error| object.damaged(error);
     let options =
         ParquetMetaDataOptions::new().with_column_stats_policy(ParquetStatisticsPolicy::SkipAll);
-    let footer = footer(object, tail)?;
+    let footer = super::dremio::mend(&footer(object, tail)?);
     let metadata = ParquetMetaDataReader::decode_metadata_with_options(&footer, Some(&options));
     let metadata = Arc::new(recount(metadata.map_err(damaged)?));
     let (leaves, limits) = (metadata.file_metadata().schema_descr(), object.origin.limits);

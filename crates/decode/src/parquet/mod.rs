@@ -1,5 +1,6 @@
 //! Parquet, which keeps its types. The splitter decodes pages, so a block is a small batch.
 
+mod dremio;
 mod footer;
 mod ranges;
 
@@ -17,6 +18,7 @@ use ::parquet::{
     },
     file::metadata::RowGroupMetaData,
 };
+use arrow_array::RecordBatch;
 use bucketline_core::{Error, Position, Result};
 use bytes::Bytes;
 use ranges::{Object, Windows};
@@ -25,7 +27,6 @@ use crate::{
     Block, Input, Options,
     block::{Blocks, Origin},
     stored::StoredRecords,
-    table::unique_names,
     text::Stream,
 };
 
@@ -87,7 +88,8 @@ fn blocks(object: Object, tail: Bytes, options: &Options, from: Position) -> Res
     let metadata = guard(&object, || footer::read(&object, tail))?;
     let names: Vec<_> = metadata.schema().fields().iter().map(|field| field.name()).collect();
     let mut batches = Batches {
-        names: unique_names(&names).into(),
+        owes_columns: metadata.metadata().file_metadata().num_rows() == 0,
+        names: crate::stored::distinct(&names),
         object: Arc::new(object),
         metadata,
         block_size: options.block_size as u64,
@@ -118,6 +120,8 @@ struct Batches {
     /// The rows that were given, by this read or an earlier one.
     position: u64,
     reader: Option<ParquetRecordBatchReader>,
+    /// A file without rows still gives one block, for its columns.
+    owes_columns: bool,
 }
 
 impl Batches {
@@ -129,7 +133,9 @@ impl Batches {
                 return Err(self.object.damaged("its pages do not hold the rows that it lists"));
             }
             let groups = self.next_groups();
-            if groups.is_empty() {
+            if groups.is_empty() && std::mem::take(&mut self.owes_columns) {
+                break RecordBatch::new_empty(self.metadata.schema().clone());
+            } else if groups.is_empty() {
                 return Ok(None);
             }
             self.reader = Some(self.read(groups)?);

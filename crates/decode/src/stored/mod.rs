@@ -112,3 +112,11 @@ impl Records for StoredRecords {
         })
     }
 }
+
+/// A file's column names. They stay as they are, even an empty one, unless two are the same.
+pub(crate) fn distinct(names: &[&String]) -> Arc<[String]> {
+    if names.iter().collect::<std::collections::HashSet<_>>().len() < names.len() {
+        return table::unique_names(names).into();
+    }
+    names.iter().map(|&name| name.clone()).collect()
+}

@@ -83,6 +83,11 @@ pub(crate) trait Cells: Copy {
 
     fn get(&self, at: usize) -> Option<&str>;
 
+    /// The cells as the file has them, if these are respelled. Columns of text take those.
+    fn written(&self) -> Self {
+        *self
+    }
+
     /// Bytes that start with the cell, and its length. The bytes after it allow wider reads.
     fn bytes(&self, at: usize) -> Option<(&[u8], usize)> {
         self.get(at).map(|cell| (cell.as_bytes(), cell.len()))

@@ -13,10 +13,10 @@ use std::fmt;
 use bucketline_core::{Error, Position, Result};
 use bytes::Bytes;
 pub(crate) use cursor::{Cursor, compact, quote};
+pub use encoding::Encoding;
 pub(crate) use key::Key;
 pub(crate) use marks::Marks;
 use memchr::memchr_iter;
-pub use encoding::Encoding;
 pub use options::{CsvOptions, DecimalMark, JsonOptions, Warnings};
 pub use stream::HEAD_SIZE;
 pub(crate) use stream::{Stream, unreadable};
@@ -163,11 +163,17 @@ fn end_of_cut(stream: &Stream, framer: &impl Framer) -> Position {
 }
 
 /// The next block. It stops at `from`, if that is still ahead.
-pub(crate) fn next_block(stream: &mut Stream, framer: &mut impl Framer, from: Position) -> Result<Option<Block>> {
+pub(crate) fn next_block(
+    stream: &mut Stream,
+    framer: &mut impl Framer,
+    from: Position,
+) -> Result<Option<Block>> {
     let to_skip = from.offset.checked_sub(stream.position().offset).filter(|&left| left > 0);
     match try_cut(stream, framer, to_skip.unwrap_or(u64::MAX))? {
         None => oversize::skip(stream, framer, to_skip).map(Some),
-        Some(0) if to_skip.is_some() => Err(stream.invalid("the object ends before the saved position")),
+        Some(0) if to_skip.is_some() => {
+            Err(stream.invalid("the object ends before the saved position"))
+        }
         Some(0) => Ok(None),
         Some(cut) => {
             let records = framer.records(stream.take(cut));
@@ -177,9 +183,15 @@ pub(crate) fn next_block(stream: &mut Stream, framer: &mut impl Framer, from: Po
 }
 
 /// The blocks that `next` gives and that lie past `from`.
-pub(crate) fn past(from: Position, mut next: impl FnMut() -> Result<Option<Block>> + Send + 'static) -> Blocks {
+pub(crate) fn past(
+    from: Position,
+    mut next: impl FnMut() -> Result<Option<Block>> + Send + 'static,
+) -> Blocks {
     let is_done = move |block: &Block| block.end().offset <= from.offset;
-    Box::new(std::iter::from_fn(move || next().transpose()).filter(move |it| !it.as_ref().is_ok_and(is_done)))
+    Box::new(
+        std::iter::from_fn(move || next().transpose())
+            .filter(move |it| !it.as_ref().is_ok_and(is_done)),
+    )
 }
 
 /// The blocks of `stream` that lie past `from`.

@@ -164,12 +164,20 @@ impl Stream {
     /// The same text in UTF-8, if `encoding` or a byte order mark says that it is in another.
     pub fn into_utf8(mut self, encoding: Option<Encoding>) -> Result<Self> {
         let encoding = encoding.unwrap_or(Encoding::UTF_8);
-        if encoding == Encoding::UTF_8 && !self.starts_with(b"\xff\xfe")? && !self.starts_with(b"\xfe\xff")? {
+        if encoding == Encoding::UTF_8
+            && !self.starts_with(b"\xff\xfe")?
+            && !self.starts_with(b"\xfe\xff")?
+        {
             return Ok(self);
         }
         let (origin, block_size) = (self.origin.clone(), self.block_size);
         let size = (!self.is_pipe).then_some(2 * self.filled as u64);
-        Ok(Self::new(&origin, Box::new(Transcoder::new(self.into_reader(), encoding)), size, block_size))
+        Ok(Self::new(
+            &origin,
+            Box::new(Transcoder::new(self.into_reader(), encoding)),
+            size,
+            block_size,
+        ))
     }
 
     /// The first `length` buffered bytes as a copy, which leaves them in place.

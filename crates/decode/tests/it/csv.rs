@@ -74,7 +74,7 @@ fn broken_rows_name_their_line() {
         (b"a,b\n1,\"x\"y\n", "line 2: text follows a closing quote"),
         (b"\"a,b\n1,2\n", "line 1: a quote opens"),
         (b"a,b\n1,2\n3,caf\xe9\n", "line 3: the text is not valid UTF-8"),
-        (b"\xff\xfea\0\n\0", "line 1: the text is not valid UTF-8"),
+        (b"\xff\xfe\0\xd8\n\0", "--encoding"),
     ];
     for (text, cause) in cases {
         case("t.csv", text).fails(&["t.csv: ", cause]);

@@ -1,6 +1,6 @@
 use bucketline_schema::Chunk;
 
-use crate::support::{STEPS, assert_data_error, case, pass};
+use crate::support::{STEPS, assert_data_error, case, outputs, pass};
 
 #[test]
 fn layouts_of_the_same_records_agree() {
@@ -85,6 +85,44 @@ fn tiny_records_come_in_blocks_of_bounded_rows() {
             blocks.iter().map(|it| it.pass_through().unwrap().chunk.rows()).collect();
         assert!(rows.iter().all(|&rows| rows <= 8192), "{rows:?}");
         assert_eq!(rows.iter().sum::<usize>(), 30_000);
+    }
+}
+
+#[test]
+fn sparse_wide_records_come_in_blocks_that_decode_small() {
+    let text: String = (0..9000).map(|n| format!("{{\"k{}\":1}}\n", n % 3000)).collect();
+    let case = case("t", text);
+    let blocks = case.blocks(None).unwrap();
+    let output = &outputs(&blocks[..1], Some(&case.resolve(&blocks).unwrap()))[0];
+    let size = output.chunk.memory_size();
+    assert!(size < 8 << 20 && blocks[0].size() > size / 2, "{size} of {}", blocks[0].size());
+}
+
+#[test]
+fn a_path_streams_an_array_that_is_larger_than_a_record_may_be() {
+    let items = vec!["{\"a\":1}"; 1000].join(",\n");
+    let text =
+        format!("{{\n\"skip\": [{items}],\n\"it\\u0065ms\": [{items}],\n\"next\": \"]\"\n}}");
+    let case = case("t", text).with(|it| (it.limits.max_record_size, it.block_size) = (100, 64));
+    case.fails(&["line 1", "--json-path"]);
+    case.with(|it| it.json.path = Some("/items".into())).gives("a: int64", &["[1]"; 1000]);
+}
+
+#[test]
+fn a_path_that_leads_to_no_array_is_an_error() {
+    let at_items = |text| case("t.json", text).with(|it| it.json.path = Some("/items".into()));
+    at_items(r#"{"items":[]}"#).gives("", &[]);
+    for text in [
+        r#"{"a":{"items":[]}}"#,
+        r#"{"items":{"a":[]}}"#,
+        r#"{"items":[1]}{"items":null}"#,
+        "[[]]",
+        "7",
+    ] {
+        at_items(text).fails(&["t.json: line 1", "--json-path /items"]);
+    }
+    for text in [r#"{"items":[1"#, r#"{"items":[1],"a":"}"#] {
+        at_items(text).fails(&["the input ends"]);
     }
 }
 

@@ -11,6 +11,8 @@ mod lines;
 mod parquet;
 mod properties;
 mod rejects;
+mod shared;
+mod spellings;
 mod support;
 mod types;
 mod xml;

@@ -155,6 +155,11 @@ fn a_row_that_breaks_a_type_is_rejected_whole() {
 }
 
 #[test]
+fn a_file_without_rows_gives_its_columns() {
+    case("t", column(Int32Array::from(Vec::<i32>::new()))).gives("v: int32", &[]);
+}
+
+#[test]
 fn a_null_typed_column_becomes_a_string_column() {
     let batch =
         RecordBatch::try_from_iter_with_nullable([("v", Arc::new(NullArray::new(1)) as _, true)]);

@@ -7,7 +7,7 @@ use proptest::{
     sample::select,
     test_runner::{Config, RngSeed},
 };
-use serde_json::{Map, Value, value::RawValue};
+use serde_json::{Map, Value, json, value::RawValue};
 
 use crate::support::{Case, case, decode, pass, rejects};
 
@@ -107,16 +107,18 @@ proptest! {
     #![proptest_config(config())]
 
     #[test]
-    fn json_round_trips_however_it_is_cut(records in records(), layout in 0..5, size in 1..80_usize) {
+    fn json_round_trips_however_it_is_cut(records in records(), layout in 0..7, size in 1..80_usize) {
         let array = Value::from(records.clone());
         let text = match layout {
             0 => records.iter().map(|it| format!("{it}\n")).collect(),
             1 => records.iter().map(|it| format!("{it:#}\n")).collect(),
             2 => records.iter().map(Value::to_string).collect(),
             3 => format!("{array}"),
-            _ => format!("{array:#}"),
+            4 => format!("{array:#}"),
+            5 => format!("{:#}", json!({"a": array, "b": [0, {"b": array, "c": array}], "c": array})),
+            _ => records.iter().map(|it| json!({"b": [it, {"b": [it]}]}).to_string()).collect(),
         };
-        let case = case("t", text);
+        let case = case("t", text).with(|it| it.json.path = (layout > 4).then(|| "/b/1/b".into()));
         let lines: String = records.iter().map(|it| format!("{it}\n")).collect();
         prop_assert_eq!(pass(&case.blocks(Some(size)).unwrap()).unwrap(), lines);
         let (names, rows) = read_every_way(case, size);
@@ -186,7 +188,17 @@ proptest! {
         let lines = rows.iter().map(|row| row.iter().map(field).collect::<Vec<_>>().join(","));
         let text = format!("x,y,z{newline}{}", lines.collect::<Vec<_>>().join(newline));
         let expected: Vec<_> = rows.into_iter().map(|row| Value::from(row).to_string()).collect();
-        prop_assert_eq!(read_every_way(case("t.csv", text), size).1, expected);
+        prop_assert_eq!(read_every_way(case("t.csv", text).with(|it| it.csv.keep_empty_rows = true), size).1, expected);
+    }
+
+    #[test]
+    fn local_spellings_read_alike_however_they_are_cut(
+        first in select(vec!["1,5", "1,234", "03/04/2025", "31/12/2025", "x"]),
+        cells in vec(select(vec!["1,5", "1,234", "1.234", "7", "03/04/2025", "31/12/2025", "12/31/2025", ""]), 0..6),
+        size in 1..80_usize,
+    ) {
+        let text = format!("Title\n\nv;w;\n{first};x;\n{};x;\n", cells.join(";x;\n"));
+        read_every_way(case("t.csv", text), size);
     }
 
     #[test]

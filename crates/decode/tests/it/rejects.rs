@@ -11,7 +11,7 @@ use crate::{
 
 /// Expects these rejects, each as its line, raw text and a part of its reason.
 #[track_caller]
-fn check(case: &Case, expected: &[(u64, &[u8], &str)]) {
+pub fn check(case: &Case, expected: &[(u64, &[u8], &str)]) {
     for step in STEPS {
         let blocks = case.blocks(step).unwrap();
         let found = rejects(&blocks, Some(&case.resolve(&blocks).unwrap()));

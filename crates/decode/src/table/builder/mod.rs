@@ -168,7 +168,7 @@ impl<'a> Builder<'a> {
             self.values.extend_from_slice(&values[..taken]);
             (self.len, at) = (self.len + taken, at + taken);
             if taken < wanted {
-                self.other_cell(cells.get(at)).map_err(|_| at)?;
+                self.other_cell(cells.get(at), cells.written().get(at)).map_err(|_| at)?;
                 at += 1;
             }
         }
@@ -204,21 +204,21 @@ impl<'a> Builder<'a> {
 
     /// Takes a cell that is not a scalar of the column's own type.
     #[inline(never)]
-    fn other_cell(&mut self, cell: Option<&str>) -> Step {
-        let Some(cell) = cell else {
+    fn other_cell(&mut self, cell: Option<&str>, written: Option<&str>) -> Step {
+        let Some((cell, written)) = cell.zip(written) else {
             self.nulls(1);
             return Ok(());
         };
         if self.rule == Rule::Asked && matches!(self.mode, Mode::Json | Mode::Nested) {
             // The column's type bounds the recursion, so the text may nest to any depth.
-            let mut cursor = Cursor::new(cell, usize::MAX);
+            let mut cursor = Cursor::new(written, usize::MAX);
             let fits = self.json(&mut cursor, 0).is_ok() && cursor.is_at_end();
             return if fits { Ok(()) } else { Err(Stop::Misfit) };
         }
         let fits = match self.mode {
-            Mode::Json => self.push_text(&cell_to_json(cell)),
-            Mode::Text => self.push_text(cell),
-            Mode::Unseen => Class::of_cell(cell) == Class::Text && self.push_first_text(cell),
+            Mode::Json => self.push_text(&cell_to_json(written)),
+            Mode::Text => self.push_text(written),
+            Mode::Unseen => Class::of_cell(cell) == Class::Text && self.push_first_text(written),
             Mode::Ignored => true,
             _ => match self.rule {
                 Rule::Inferred => false,
@@ -268,11 +268,14 @@ impl Column for Builder<'_> {
             Mode::Time(class) => self.run(cells, move |at| time(cells.get(at)?, class)),
             Mode::Ignored => Ok(()),
             Mode::Text => {
-                self.run_text(cells);
+                self.run_text(cells.written());
                 Ok(())
             }
             _ => {
-                (0..cells.count()).try_for_each(|at| self.other_cell(cells.get(at)).map_err(|_| at))
+                let written = cells.written();
+                (0..cells.count()).try_for_each(|at| {
+                    self.other_cell(cells.get(at), written.get(at)).map_err(|_| at)
+                })
             }
         }
     }

@@ -35,9 +35,9 @@ impl<C: Column> Fields<C> {
         first: usize,
     ) -> Result<(), (usize, Stop)> {
         for at in first..cells.count() {
-            let cell = cells.get(at);
-            if at == first || self.slots[index].column.cells(Repeated(cell, 1)).is_err() {
-                let cell = cell.unwrap_or_default();
+            if at == first || self.slots[index].column.cells(Repeated(cells.get(at), 1)).is_err() {
+                let written = cells.written();
+                let cell = written.get(at).unwrap_or_default();
                 let step = self.unfit(index, self.rows + at, &cell_to_json(cell), &quote(cell));
                 step.map_err(|stop| (at, stop))?;
             }

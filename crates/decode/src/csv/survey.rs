@@ -1,0 +1,203 @@
+//! Decides from the first rows of a file how each column spells its values.
+//!
+//! Every read of an object starts with these rows, so a resumed one decides as the first did.
+
+use bucketline_core::{Error, Result};
+use jiff::{ZonedDateTime, fmt::strtime};
+
+use super::{
+    Dialect,
+    lookahead::Lookahead,
+    reading::{Reading, is_number, push_date},
+};
+use crate::{
+    CsvOptions,
+    DecimalMark::{self, Comma, Point},
+    text::Stream,
+};
+
+/// The rows that are looked at, unless a column still has two readings after them.
+const SURVEYED_ROWS: usize = 1000;
+
+/// The spellings of dates that are found without being named. Those of one group never disagree.
+const DATE_FORMATS: [&[&str]; 3] = [
+    &["%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y"],
+    &["%m/%d/%Y", "%m.%d.%Y", "%m-%d-%Y"],
+    &["%Y/%m/%d", "%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%d %B %Y", "%B %d, %Y"],
+];
+
+/// What the first rows showed.
+#[derive(Default)]
+pub(super) struct Survey {
+    /// For each column.
+    pub readings: Vec<Reading>,
+    /// The columns that have two readings, each with its warning.
+    pub doubts: Vec<(String, String)>,
+    /// The fields of the first row, if only empty ones set it apart from the header.
+    pub other_width: Option<usize>,
+}
+
+/// What one column's cells have shown so far.
+#[derive(Clone, Copy, PartialEq)]
+enum Evidence {
+    Nothing,
+    /// Whole numbers, or with `--date-format` anything else that is no date.
+    Integers,
+    /// Two readings, as in `03/04/2025`.
+    DayOrMonth,
+    /// Two readings, as in `1,234`.
+    CommaOrGroup,
+    /// Two readings if the file has decimal commas, as in `1.234`.
+    PointOrGroup,
+    Dates(usize),
+    Numbers(DecimalMark),
+    Plain,
+}
+
+impl Evidence {
+    fn is_doubt(self) -> bool {
+        matches!(self, Self::DayOrMonth | Self::CommaOrGroup | Self::PointOrGroup)
+    }
+
+    fn is_open(self) -> bool {
+        self.is_doubt() || matches!(self, Self::Nothing | Self::Integers)
+    }
+
+    fn of(cell: &str, has_semicolons: bool) -> Self {
+        if cell.trim_start_matches('-').bytes().all(|it| it.is_ascii_digit()) {
+            return Self::Integers;
+        }
+        let has = |mark| cell.contains(mark);
+        match (is_number(cell, Point), is_number(cell, Comma)) {
+            (true, true) if has(',') => Self::CommaOrGroup,
+            (true, true) if has_semicolons => Self::PointOrGroup,
+            (true, false) if has(',') && has('.') => Self::Numbers(Point),
+            (false, true) if has(',') && (has_semicolons || has('.')) => Self::Numbers(Comma),
+            // Between other delimiters, `1,5` and `100,200,300` could be lists.
+            (true, _) | (_, true) if has(',') => Self::CommaOrGroup,
+            (true, false) => Self::Integers.or_plain(has_semicolons),
+            (true, true) => Self::Integers,
+            (false, true) => Self::PointOrGroup.or_plain(!has_semicolons),
+            (false, false) => match DATE_FORMATS.map(|formats| is_date(cell, formats)) {
+                [true, true, _] => Self::DayOrMonth,
+                fits => fits.iter().position(|&it| it).map_or(Self::Plain, Self::Dates),
+            },
+        }
+    }
+
+    fn or_plain(self, is_plain: bool) -> Self {
+        if is_plain { Self::Plain } else { self }
+    }
+}
+
+fn is_date(cell: &str, formats: &[impl AsRef<str>]) -> bool {
+    formats.iter().any(|it| push_date(cell, it.as_ref(), &mut String::new()).is_some())
+}
+
+pub(super) fn survey(
+    stream: &mut Stream,
+    dialect: Dialect,
+    options: &CsvOptions,
+    names: &[String],
+    named: usize,
+) -> Result<Survey> {
+    options.date_formats.iter().try_for_each(|it| check_format(it))?;
+    let (mut ahead, mut rows) = (Lookahead::new(dialect, 0), 0);
+    let (mut columns, mut other_width) = (vec![Evidence::Nothing; names.len()], None);
+    loop {
+        let has_doubt = columns.iter().any(|it| it.is_doubt()) && options.decimal_mark.is_none()
+            || columns.contains(&Evidence::DayOrMonth);
+        let is_worthwhile =
+            has_doubt || (rows < SURVEYED_ROWS && columns.iter().any(|it| it.is_open()));
+        if !is_worthwhile || !ahead.advance(stream, has_doubt || rows == 0)? {
+            break;
+        }
+        let cells = ahead.cells(stream);
+        if cells.clone().all(<[u8]>::is_empty) {
+            continue;
+        } else if rows == 0
+            && cells.len() >= named
+            && cells.clone().skip(names.len()).all(<[u8]>::is_empty)
+        {
+            other_width = Some(cells.len());
+        }
+        rows += 1;
+        for (column, cell) in columns.iter_mut().zip(cells).filter(|it| it.0.is_open()) {
+            let is_null =
+                |cell: &&str| cell.is_empty() || options.nulls.iter().any(|it| it == cell);
+            if let Some(cell) = str::from_utf8(cell).ok().filter(|it| !is_null(it)) {
+                *column = weigh(*column, cell, dialect, options);
+            }
+        }
+    }
+    let has_commas = dialect.delimiter == b';' && columns.contains(&Evidence::Numbers(Comma));
+    let doubts = names.iter().zip(&columns).filter_map(|(name, &evidence)| {
+        Some((
+            name.clone(),
+            format!("column {name:?} stays text, since {}", doubt(evidence, has_commas, options)?),
+        ))
+    });
+    let readings = columns.iter().map(|&it| reading(it, has_commas, options)).collect();
+    Ok(Survey { readings, doubts: doubts.collect(), other_width })
+}
+
+/// The evidence after one more `cell`.
+fn weigh(so_far: Evidence, cell: &str, dialect: Dialect, options: &CsvOptions) -> Evidence {
+    if is_date(cell, &options.date_formats) {
+        return Evidence::Dates(0);
+    }
+    match Evidence::of(cell, dialect.delimiter == b';') {
+        Evidence::Dates(_) | Evidence::DayOrMonth | Evidence::Plain
+            if !options.date_formats.is_empty() =>
+        {
+            Evidence::Integers
+        }
+        Evidence::Integers if so_far != Evidence::Nothing => so_far,
+        evidence => evidence,
+    }
+}
+
+fn reading(evidence: Evidence, has_commas: bool, options: &CsvOptions) -> Reading {
+    let date_formats = match evidence {
+        Evidence::Dates(group) if options.date_formats.is_empty() => {
+            DATE_FORMATS[group].iter().map(|&it| it.into()).collect()
+        }
+        Evidence::Dates(_) | Evidence::Nothing => options.date_formats.clone(),
+        _ => Vec::new(),
+    };
+    let found = match evidence {
+        Evidence::Numbers(mark) => Some(mark),
+        Evidence::Nothing | Evidence::Integers | Evidence::CommaOrGroup => {
+            has_commas.then_some(Comma)
+        }
+        _ => None,
+    };
+    let doubts_points = has_commas && evidence == Evidence::PointOrGroup;
+    Reading { date_formats, decimal_mark: options.decimal_mark.or(found), doubts_points }
+}
+
+fn doubt(evidence: Evidence, has_commas: bool, options: &CsvOptions) -> Option<&'static str> {
+    const MARKS: &str =
+        "its numbers have two readings: settle it with --decimal-comma or --decimal-point";
+    match evidence {
+        Evidence::DayOrMonth => Some(
+            "its dates could start with the day or the month: settle it with --date-format, \
+             such as --date-format %d/%m/%Y",
+        ),
+        _ if options.decimal_mark.is_some() => None,
+        Evidence::CommaOrGroup if !has_commas => Some(MARKS),
+        Evidence::PointOrGroup if has_commas => Some(MARKS),
+        _ => None,
+    }
+}
+
+/// A format must be able to read a date that it wrote.
+fn check_format(format: &str) -> Result<()> {
+    let written = strtime::format(format, &ZonedDateTime::UNIX_EPOCH);
+    if written.is_ok_and(|it| is_date(&it, &[format])) {
+        return Ok(());
+    }
+    Err(Error::config(format!(
+        "--date-format {format:?} must give a day, a month and a year, as %d/%m/%Y does"
+    )))
+}
