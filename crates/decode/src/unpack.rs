@@ -8,17 +8,22 @@ use std::{
 
 use bucketline_core::Result;
 
-use crate::{Input, Options, block::Origin, codec, text::unreadable};
+use crate::{Format, Input, Options, block::Origin, codec, detect, text::unreadable};
 
-/// Takes the compression off `pipe`, as a [`Splitter`](crate::Splitter) would. In a copy of the
-/// result, the `offset` of each position is the place of a byte, as [`Input::gaps`] needs it.
+/// Takes the compression off `pipe` and turns text into UTF-8, as a [`Splitter`](crate::Splitter)
+/// would. In a copy of the result, which is read without [`Options::encoding`], the `offset` of
+/// each position is the place of a byte, as [`Input::gaps`] needs it.
 pub fn unpack(
     uri: &str,
     pipe: Box<dyn Read + Send>,
     options: &Options,
 ) -> Result<Box<dyn Read + Send>> {
     let origin = Origin::new(uri, Vec::new(), options);
-    let (stream, _) = codec::open(&origin, &Once(Mutex::new(Some(pipe))), options.block_size)?;
+    let (mut stream, _) = codec::open(&origin, &Once(Mutex::new(Some(pipe))), options.block_size)?;
+    let known = detect::beyond_doubt(&mut stream, None, options)?;
+    if !matches!(known, Some(Format::Parquet | Format::Avro | Format::Binary)) {
+        stream = stream.into_utf8(options.encoding)?;
+    }
     Ok(Box::new(Unpacked { reader: stream.into_reader(), origin }))
 }
 

@@ -162,13 +162,14 @@ fn end_of_cut(stream: &Stream, framer: &impl Framer) -> Position {
     Position { nesting: framer.nesting(), ..stream.position() }
 }
 
-/// The next block. It stops at `from`, if that is still ahead.
+/// The next block. It stops at a gap or at `from`, if one is still ahead.
 pub(crate) fn next_block(
     stream: &mut Stream,
     framer: &mut impl Framer,
     from: Position,
 ) -> Result<Option<Block>> {
-    let to_skip = from.offset.checked_sub(stream.position().offset).filter(|&left| left > 0);
+    let stop = stream.next_gap().unwrap_or(from);
+    let to_skip = stop.offset.checked_sub(stream.position().offset).filter(|&left| left > 0);
     match try_cut(stream, framer, to_skip.unwrap_or(u64::MAX))? {
         None => oversize::skip(stream, framer, to_skip).map(Some),
         Some(0) if to_skip.is_some() => {
@@ -177,7 +178,7 @@ pub(crate) fn next_block(
         Some(0) => Ok(None),
         Some(cut) => {
             let records = framer.records(stream.take(cut));
-            Ok(Some(Block::new(stream.origin(), records, cut, stream.position())))
+            Ok(Some(Block::new(stream.origin(), records, cut, end_of_cut(stream, framer))))
         }
     }
 }
