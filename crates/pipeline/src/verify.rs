@@ -1,7 +1,7 @@
 use std::{collections::HashSet, sync::Arc};
 
 use bucketline_core::{Crc32c, ErrorKind, ObjectInfo, Result};
-use bucketline_decode::{Limits, Options};
+use bucketline_decode::{CsvOptions, Limits, Options};
 use bucketline_manifest::{Altered, Entry, Report, Runs, list, verify};
 use bucketline_reader::{Event, Object, Records, Settings, Types};
 use bucketline_sink::{Encoding, Format};
@@ -56,7 +56,8 @@ async fn read(root: &Place, name: &str) -> Result<Option<(u64, Crc32c)>> {
     let object = Object::new(root.store.clone(), ObjectInfo { crc32c: None, ..info });
     // The write may have raised these.
     let limits = Limits { max_record_size: 1 << 30, max_columns: usize::MAX, ..Limits::default() };
-    let decode = Options { limits, ..Options::default() };
+    let csv = CsvOptions { keep_empty_rows: true, ..CsvOptions::default() };
+    let decode = Options { limits, csv, ..Options::default() };
     let settings = Settings { decode, pass_json: true, checksums: true, ..Settings::default() };
     let mut records = Records::new(vec![Arc::new(object)], Types::default(), settings);
     let mut rows = 0;
