@@ -248,11 +248,16 @@ impl Records {
         if !complete {
             return self.receive().await;
         }
-        let blocks =
-            self.window.iter().filter(|slot| !is_other(slot)).filter_map(|slot| match slot {
-                Slot::Block(work) => Some(work.block.clone()),
-                Slot::End(_) => None,
-            });
+        let mut room = self.settings.sample.max(1);
+        let sampled = self.window.iter().take_while(|slot| {
+            let fits = room > 0 && !is_other(slot);
+            room = room.saturating_sub(slot.weight());
+            fits
+        });
+        let blocks = sampled.filter_map(|slot| match slot {
+            Slot::Block(work) => Some(work.block.clone()),
+            Slot::End(_) => None,
+        });
         let typed = blocks.filter(|block| self.types.is_typed(block, &self.settings)).collect();
         self.front().stage = Stage::Observing(self.types.observe(typed));
     }

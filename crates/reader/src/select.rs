@@ -3,6 +3,7 @@
 use std::{str::FromStr, time::Duration};
 
 use bucketline_core::{Error, ObjectInfo, Result, parse_choice};
+use bucketline_layout::{RUNS_FOLDER, STAGING_FOLDER};
 use bucketline_manifest::Runs;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use jiff::Timestamp;
@@ -56,6 +57,7 @@ impl FromStr for Order {
 pub enum Skip {
     Placeholder,
     Hidden,
+    Bookkeeping,
     Subfolder,
     Glob,
     TooOld,
@@ -76,6 +78,7 @@ impl Skip {
         match self {
             Self::Placeholder => "folder placeholder",
             Self::Hidden => "name starts with _ or . (see --include-hidden)",
+            Self::Bookkeeping => "manifests and staging",
             Self::Subfolder => "in a subfolder (--no-recurse)",
             Self::Glob => "matches no --glob",
             Self::TooOld => "created before --since",
@@ -119,6 +122,10 @@ impl Filter {
     pub fn not_data(&self, path: &str) -> Option<Skip> {
         if path.is_empty() || path.ends_with('/') || path.ends_with("_$folder$") {
             return Some(Skip::Placeholder);
+        }
+        let is_ours = |folder| path.starts_with(folder) || path.contains(&format!("/{folder}"));
+        if path.contains('_') && [RUNS_FOLDER, STAGING_FOLDER].into_iter().any(is_ours) {
+            return Some(Skip::Bookkeeping);
         }
         // `.` and `..` are ordinary parts of a bucket's names, and `_k=v` is a partition.
         let hidden = |part: &str| part.starts_with(['_', '.']) && !matches!(part, "." | "..");
@@ -172,6 +179,7 @@ mod tests {
             ("_SUCCESS", Some(Skip::Hidden)),
             (".p0.crc", Some(Skip::Hidden)),
             ("_temporary/0/p.parquet", Some(Skip::Hidden)),
+            ("lake/_runs/x/_SUCCESS.json", Some(Skip::Bookkeeping)),
             ("_day=1/p.parquet", None),
             ("../y.csv", None),
             ("/x.csv", None),

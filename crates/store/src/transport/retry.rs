@@ -33,7 +33,7 @@ impl Retries {
             return Err(error);
         }
         if self.used >= self.limit {
-            let message = format!("{error} (after {} retries; see --max-retries)", self.used);
+            let message = format!("{error} (retries: {}; see --max-retries)", self.used);
             return Err(Error::unavailable(message));
         }
         let wait = self.wait(fastrand::f64());
