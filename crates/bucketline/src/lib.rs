@@ -51,4 +51,6 @@ pub use bucketline_reader as reader;
 pub use bucketline_schema as schema;
 #[cfg(feature = "sink")]
 pub use bucketline_sink as sink;
+#[cfg(feature = "pipeline")]
+pub use bucketline_spool as spool;
 pub use bucketline_store as store;

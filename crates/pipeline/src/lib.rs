@@ -3,7 +3,8 @@
 //! [`run`] takes the records of any [`Source`] and commits them as its [`Settings`] say. With a
 //! [`State`], it stages each write, saves it together with the source's position, and only then
 //! publishes it, so that a crash at any moment neither loses nor doubles a record. [`Objects`] is
-//! the source for files. [`drain`] feeds a consumer that cannot commit. [`verify_deep`],
+//! the source for files, and [`Piped`] runs a pipe or a command.
+//! [`drain`] feeds a consumer that cannot commit. [`verify_deep`],
 //! [`leftovers`] and [`Inspection`] look after what runs leave behind.
 //!
 //! ```
@@ -28,6 +29,7 @@ mod gc;
 mod inspect;
 mod job;
 mod objects;
+mod piped;
 mod publish;
 mod rejects;
 mod run;
@@ -49,6 +51,7 @@ pub use job::State;
 pub use objects::{
     AfterRead, Counts, Following, Objects, ObjectsPosition, OnChange, Preview, Reading, Tally,
 };
+pub use piped::Piped;
 pub use rejects::{Budget, RejectKind, Rejected, Rejecting};
 pub use run::run;
 pub use settings::{Boundaries, Settings};

@@ -120,7 +120,7 @@ async fn fetch(
     let wanted = checksums && info.crc32c.is_none();
     let rest = Rest::default();
     let input: Arc<dyn Input> = match (&object.store, way) {
-        (None, _) => Arc::new(Stdin),
+        (None, _) => object.pipe.clone().unwrap_or_else(|| Arc::new(Stdin)),
         (Some(store), Way::Memory) => {
             let bytes = read_all(&**store, info).await?;
             checksum.get_or_init(|| Crc32c::of(&bytes));

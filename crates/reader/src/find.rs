@@ -260,6 +260,7 @@ impl Scan {
             },
         };
         Ok(Ok(Object {
+            pipe: None,
             store: Some(place.store.clone()),
             resource: self.finder.resource_for(name, below.is_none())?.into(),
             // A run holds many of these, and reads nothing from their metadata.

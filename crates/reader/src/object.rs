@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
 use bucketline_core::{ObjectInfo, Position};
+use bucketline_decode::Input;
 use bucketline_manifest::Moved;
 use bucketline_store::Store;
 use serde::{Deserialize, Serialize};
@@ -10,6 +11,8 @@ use serde::{Deserialize, Serialize};
 pub struct Object {
     /// Where it is. `None` stands for standard input.
     pub store: Option<Arc<dyn Store>>,
+    /// What is read in place of standard input.
+    pub pipe: Option<Arc<dyn Input>>,
     /// Its name, generation, size and checksum.
     pub info: ObjectInfo,
     /// The resource that its records belong to.
@@ -32,6 +35,7 @@ impl Object {
     pub fn stdin() -> Self {
         Self {
             store: None,
+            pipe: None,
             info: ObjectInfo { name: "stdin".into(), ..ObjectInfo::default() },
             resource: "stdin".into(),
             folder_columns: Vec::new(),

@@ -13,7 +13,7 @@
 //! let mut spool = Spool::open(folder.path(), 1 << 30)?;
 //! let segment = spool.record(Producer::command("echo hello".into()), Ok)?;
 //! let mut text = String::new();
-//! segment.follow(None).read_to_string(&mut text)?;
+//! segment.read(None, None).read_to_string(&mut text)?;
 //! assert_eq!(text, "hello\n");
 //!
 //! drop(spool);

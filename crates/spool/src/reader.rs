@@ -12,8 +12,8 @@ use crate::{Ending, Segment, shared::State};
 /// The bytes of a [`Segment`].
 ///
 /// Only a [whole](Ending::Whole) segment ends as a file does, so that a torn record never passes for
-/// a last one. Any other read ends with a `NotFound` error once there is nothing to wait for: the
-/// recording has ended, the snapshot is read, or the spool is full.
+/// a last one. Any other read ends with a `NotFound` error, or with a `Busy` one where it would wait
+/// for bytes that a full spool cannot take.
 #[derive(Debug)]
 pub struct Reader {
     segment: Segment,
@@ -40,7 +40,9 @@ impl Reader {
         }
         match contents.ending {
             Some(Ending::Whole) if self.offset >= contents.size => Some(Ok(0..0)),
-            None if self.until.is_none() && state.room() > 0 => None,
+            None if self.until.is_none() => {
+                (state.room() == 0).then(|| Err(self.segment.error(ErrorKind::Busy, "it is full")))
+            }
             _ => no_more(),
         }
     }

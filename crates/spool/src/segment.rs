@@ -83,14 +83,10 @@ impl Segment {
         self.shared.look().segments.get(&self.name)?.ending.clone()
     }
 
-    /// Reads all bytes outside `gaps`, and waits for those that are yet to come.
-    pub fn follow(&self, gaps: impl IntoIterator<Item = Range<u64>>) -> Reader {
-        Reader::new(self.clone(), gaps.into_iter().collect(), None)
-    }
-
-    /// Reads the bytes outside `gaps` that are here now.
-    pub fn snapshot(&self, gaps: impl IntoIterator<Item = Range<u64>>) -> Reader {
-        Reader::new(self.clone(), gaps.into_iter().collect(), Some(self.size()))
+    /// Reads the bytes outside `gaps`, up to the offset `until`, which must have been recorded.
+    /// Without one, it waits for those that are yet to come.
+    pub fn read(&self, gaps: impl IntoIterator<Item = Range<u64>>, until: Option<u64>) -> Reader {
+        Reader::new(self.clone(), gaps.into_iter().collect(), until)
     }
 
     /// Frees the pieces that lie inside `range`, except the last, which tells the size.
@@ -120,7 +116,7 @@ impl Segment {
     /// Copies the bytes from `offset` on to a file that outlives the segment, and gives its path.
     pub fn set_aside(&self, offset: u64) -> Result<PathBuf> {
         let path = self.folder.with_file_name(format!("unread-{}", self.name));
-        let mut rest = self.snapshot(Some(0..offset)).take(self.size().saturating_sub(offset));
+        let mut rest = self.read(Some(0..offset), None).take(self.size().saturating_sub(offset));
         let copy =
             |mut file| io::copy(&mut rest, &mut file).and_then(|_| fs::File::sync_all(&file));
         create(&path).and_then(copy).map_err(failed(&path))?;

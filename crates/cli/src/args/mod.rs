@@ -6,6 +6,7 @@ pub mod connection;
 pub mod discovery;
 pub mod parsers;
 pub mod parsing;
+pub mod piping;
 pub mod rejects;
 pub mod streams;
 pub mod units;

@@ -30,13 +30,17 @@ impl StateFlags {
     }
 }
 
-/// A folder for the job with this `purpose`, in the user's state folder.
-pub fn default_state(purpose: &str) -> Result<Location> {
+/// Our part of the user's state folder.
+pub fn state_home() -> Result<PathBuf> {
     let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     let base = variable("XDG_STATE_HOME").or_else(|| Some(variable("HOME")?.join(".local/state")));
-    let base =
-        base.ok_or_else(|| Error::config("there is no home folder for the state: pass --state"))?;
-    let folder = base.join("bucketline").join(Crc32c::of(purpose.as_bytes()).to_string());
+    let homeless = "there is no home folder for the state: pass --state, and for a pipe --spool";
+    Ok(base.ok_or_else(|| Error::config(homeless))?.join("bucketline"))
+}
+
+/// A folder for the job with this `purpose`, in the user's state folder.
+pub fn default_state(purpose: &str) -> Result<Location> {
+    let folder = state_home()?.join(Crc32c::of(purpose.as_bytes()).to_string());
     tracing::info!("keeping the state in {}", folder.display());
     Ok(Location::Local(folder))
 }
@@ -52,7 +56,7 @@ pub enum Mode {
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Rolling")]
 pub struct Rolling {
-    /// [default: continuous with --state or --watch, else bounded]
+    /// [default: continuous with --state, --watch or a pipe, else bounded]
     #[arg(long, ignore_case = true)]
     pub mode: Option<Mode>,
     /// Close an object at this stored size [default: 1000MB in a continuous run]

@@ -75,7 +75,7 @@ impl Cat {
         }
         let counts = tally.counts();
         report::skips(&counts);
-        Ok(report::remarks(&objects, &counts, rejecting.as_ref()))
+        Ok(report::remarks(&objects.unused_types(), &counts, rejecting.as_ref()))
     }
 }
 

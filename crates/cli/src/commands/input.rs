@@ -14,6 +14,7 @@ use crate::args::{
     discovery::Discovery,
     parsers::Parsers,
     parsing::{Parsing, Typing},
+    piping::is_pipe,
     rejects::Misfits,
 };
 
@@ -49,6 +50,11 @@ impl InputFlags {
             [Location::Stdio] => Vec::new(),
             _ if sources.contains(&Location::Stdio) => {
                 return Err(Error::config("standard input cannot be mixed with other sources"));
+            }
+            _ if let Some(pipe) = sources.iter().find(|source| is_pipe(source)) => {
+                return Err(Error::config(format!(
+                    "{pipe} is a pipe: make it standard input, and give - as the only source"
+                )));
             }
             _ => sources.iter().map(|source| context.open(source)).collect::<Result<_>>()?,
         };

@@ -1,3 +1,5 @@
+mod pipe;
+
 use anyhow::bail;
 use bucketline::{
     Error, Location, Result,
@@ -16,6 +18,7 @@ use super::{
 use crate::{
     args::{
         actions::Actions,
+        piping::Piping,
         streams::{Mode, Rolling, StateFlags, default_state},
         writing::Writing,
     },
@@ -26,8 +29,8 @@ use crate::{
 
 #[derive(Args)]
 pub struct Run {
-    /// The sources, then the destination: a folder, or one file with a known extension
-    #[arg(required = true, num_args = 2.., value_name = "SRC... DST")]
+    /// The sources (- for standard input, none with --exec), then the destination: a folder, or one file with a known extension
+    #[arg(required = true, num_args = 1.., value_name = "SRC... DST")]
     locations: Vec<Location>,
     #[command(flatten)]
     writing: Writing,
@@ -39,20 +42,29 @@ pub struct Run {
     rolling: Rolling,
     #[command(flatten)]
     actions: Actions,
+    #[command(flatten)]
+    piping: Piping,
 }
 
 impl Run {
     pub async fn execute(self, context: &Context) -> anyhow::Result<Done> {
-        let (destination, sources) = self.locations.split_last().expect("there are at least two");
+        let (destination, sources) = self.locations.split_last().expect("there is at least one");
         if *destination == Location::Stdio {
             bail!(Error::config("a destination cannot be -: `bucketline cat` prints records"));
         }
+        let producer = self.piping.producer(sources)?;
+        let sources = if producer.is_some() { &[Location::Stdio] } else { sources };
         let (destination, sink) = self.writing.settings(&context.open(destination)?)?;
         let mut input = self.input.open(context, sources)?;
         context.check_keys(&input.places, &destination)?;
         let settings = self.settings(context, &input, &destination, sink)?;
         settings.check(&destination)?;
         self.aim(context, &mut input, &destination, &settings)?;
+        if let Some(producer) = producer {
+            let (reading, resource) = (input.reading, self.pipe_resource(&settings.sink)?);
+            let plan = pipe::Plan { run: &self, context, destination, settings, reading, resource };
+            return plan.execute(producer).await;
+        }
         let mut objects = input.objects()?;
         if context.common.dry_run {
             let state = settings.state.as_ref().map(|state| &state.place);
@@ -66,7 +78,7 @@ impl Run {
             pipeline::run(&mut objects, &destination, &settings, stop.clone().requested()).await?;
         drop(bar);
         let counts = tally.counts();
-        let done = report::remarks(&objects, &counts, settings.rejects.as_ref());
+        let done = report::remarks(&objects.unused_types(), &counts, settings.rejects.as_ref());
         report::run(context, &summary, &counts, &destination, &settings)?;
         if stop.was_requested() && !self.input.discovery.watch && !summary.reached_end {
             bail!("stopped early: what was read is committed, and the next run reads on");
@@ -81,13 +93,13 @@ impl Run {
         destination: &Place,
         mut sink: sink::Settings,
     ) -> Result<Settings> {
-        if input.is_stdin() {
-            return Err(Error::config("a run reads objects, not standard input"));
-        }
         let Rolling { mode, roll_size, roll_records, roll_age, roll_idle } = self.rolling;
         let watch = self.input.discovery.watch;
-        let is_continuous =
-            mode.map_or(watch || self.state.state.is_some(), |mode| mode == Mode::Continuous);
+        let is_stream = watch
+            || self.piping.exec.is_none()
+                && (self.state.state.is_some()
+                    || input.is_stdin() && sink.mode != sink::Mode::OneFile);
+        let is_continuous = mode.map_or(is_stream, |mode| mode == Mode::Continuous);
         if !is_continuous {
             if watch || roll_age.or(roll_idle).is_some() {
                 return Err(Error::config(
@@ -118,8 +130,11 @@ impl Run {
         is_continuous: bool,
     ) -> Result<Option<State>> {
         let target = format!("{}/{}", bare_uri(destination), sink.prefix.as_str());
-        let purpose =
-            format!("{} to {}", input.describe(), target.strip_suffix('/').unwrap_or(&target));
+        let sources = match input.is_stdin() {
+            true => format!("a pipe as {}", self.pipe_resource(sink)?),
+            false => input.describe(),
+        };
+        let purpose = format!("{sources} to {}", target.strip_suffix('/').unwrap_or(&target));
         Ok(match (&self.state.state, &sink.run) {
             (Some(location), _) => Some(self.state.at(context.open(location)?, purpose)),
             _ if is_continuous => {

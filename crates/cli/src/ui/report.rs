@@ -3,7 +3,7 @@
 use std::{fmt::Display, io};
 
 use bucketline::{
-    pipeline::{Counts, Objects, Preview, Rejecting, Settings, Summary},
+    pipeline::{Counts, Preview, Rejecting, Settings, Summary},
     sink::{Column, Format, Mode},
     store::Place,
 };
@@ -75,8 +75,8 @@ pub fn run(
 }
 
 /// Warns of what did not go as it should, and says whether there was any such thing.
-pub fn remarks(source: &Objects, counts: &Counts, rejecting: Option<&Rejecting>) -> Done {
-    for column in source.unused_types() {
+pub fn remarks(unused_types: &[&str], counts: &Counts, rejecting: Option<&Rejecting>) -> Done {
+    for column in unused_types {
         warn!("--type names the column {column:?}, which no record has");
     }
     if let Some(Rejecting { place, .. }) = rejecting.filter(|_| counts.rejected > 0) {
@@ -95,7 +95,7 @@ pub fn remarks(source: &Objects, counts: &Counts, rejecting: Option<&Rejecting>)
         );
     }
     let remarks = counts.rejected + counts.rows_rescued + counts.after_read_conflicts;
-    Done::remarkable_if(remarks > 0 || !counts.missing.is_empty())
+    Done::remarkable_if(remarks + counts.rows_torn > 0 || !counts.missing.is_empty())
 }
 
 pub fn skips(counts: &Counts) {

@@ -91,7 +91,7 @@ impl Stream {
             return Ok(false);
         }
         match self.fill() {
-            Err(error) if error.kind() == ErrorKind::Data && self.filled > 0 => {
+            Err(error) if self.filled > 0 && self.is_end_of_data(&error) => {
                 self.damage = Some(error);
                 Ok(false)
             }

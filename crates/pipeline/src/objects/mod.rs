@@ -8,7 +8,7 @@ mod settings;
 mod tally;
 
 use std::{
-    collections::{BTreeSet, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap},
     sync::Arc,
     time::Duration,
 };
@@ -41,7 +41,7 @@ pub(crate) use self::{
     memory::{Entry, Memory},
     owed::{Actions, Parked},
 };
-use crate::{Rejected, Source, Step};
+use crate::{Rejected, Source, Step, piped::Progress};
 
 /// A source that keeps replacing its objects must not keep a run from ending.
 const MOST_RETRIED: usize = 1000;
@@ -57,6 +57,9 @@ pub struct ObjectsPosition {
     pub(crate) on_change: OnChange,
     pub(crate) published: Published,
     pub(crate) actions: Actions,
+    /// The segments of a spool that have been begun, by name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) segments: BTreeMap<String, Progress>,
 }
 
 /// What a run would read.
@@ -231,11 +234,7 @@ impl Objects {
         let object = match event {
             Event::Records { object, chunk, rejects, rescued, next } => {
                 self.backlog.move_to(next);
-                self.tally.records(&object, chunk.rows(), rescued, next);
-                self.tally.rejected(rejects.len());
-                let rejected =
-                    rejects.into_iter().map(|it| Rejected::record(&object, it)).collect();
-                return Ok(Some(Step::Sifted(object.resource.clone(), Some(chunk), rejected)));
+                return Ok(Some(self.tally.sift(&object, chunk, rejects, rescued, next)));
             }
             Event::Broken(object, cause) => {
                 let at = self.backlog.cursor();
@@ -253,7 +252,7 @@ impl Objects {
                 let owed = owed.map_err(|error| error.context("--after-read"))?.map(Box::new);
                 let consumed = after.is_some_and(|after| after.action.removes_source());
                 self.backlog.end(Ending::Finished { crc32c, owed, consumed });
-                self.tally.finished(&object);
+                self.tally.finished(object.info.size);
                 object
             }
             Event::Missing(object) => {
@@ -417,13 +416,23 @@ impl Source for Objects {
         }
         let objects = self.backlog.rewind();
         self.tally.rewind(&self.committed);
-        let mut types = self.records.types().clone();
-        self.records = Records::new(Vec::new(), Types::default(), self.reading.records.clone());
-        types.learn(objects.clone(), &self.reading.records).await?;
-        let schemas = types.all().map(|(name, columns)| (name.clone(), columns.arrow())).collect();
+        let (types, schemas) = relearn(&mut self.records, objects.clone(), &self.reading).await?;
         self.read(objects, types);
         Ok(schemas)
     }
+}
+
+/// Stops `records`, and gives its types and their schemas once they fit all of `objects`.
+pub(crate) async fn relearn(
+    records: &mut Records,
+    objects: Vec<Arc<Object>>,
+    reading: &Reading,
+) -> Result<(Types, Vec<(Arc<str>, SchemaRef)>)> {
+    let idle = Records::new(Vec::new(), Types::default(), reading.records.clone());
+    let mut types = std::mem::replace(records, idle).into_types();
+    types.learn(objects, &reading.records).await?;
+    let schemas = types.all().map(|(name, columns)| (name.clone(), columns.arrow())).collect();
+    Ok((types, schemas))
 }
 
 fn hint(object: &Object) -> Hint {

@@ -4,10 +4,13 @@ use std::{
 };
 
 use bucketline_core::Generation;
+use bucketline_decode::Reject;
 use bucketline_reader::{Cursor, Object, Skip};
+use bucketline_schema::Chunk;
 use serde::Serialize;
 
 use super::discover::Batch;
+use crate::{Rejected, Step};
 
 /// What a source has found and read.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -28,6 +31,8 @@ pub struct Counts {
     pub rows: u64,
     /// The rows among them that have a value in `_rescued`.
     pub rows_rescued: u64,
+    /// The last records of pipes that were cut off inside them.
+    pub rows_torn: u64,
     /// The records and objects that were rejected.
     #[serde(skip)]
     pub rejected: u64,
@@ -53,7 +58,7 @@ impl Tally {
         self.0.lock().expect("counting does not panic")
     }
 
-    pub(super) fn rows(&self) -> u64 {
+    pub(crate) fn rows(&self) -> u64 {
         self.lock().rows
     }
 
@@ -69,14 +74,29 @@ impl Tally {
         }
     }
 
-    pub(super) fn records(&self, object: &Object, rows: usize, rescued: u64, next: Cursor) {
+    /// Counts records that were read, and gives the step that hands them on.
+    pub(crate) fn sift(
+        &self,
+        object: &Object,
+        chunk: Chunk,
+        rejects: Vec<Reject>,
+        rescued: u64,
+        next: Cursor,
+    ) -> Step {
         let mut counts = self.lock();
-        counts.rows += rows as u64;
+        counts.rows += chunk.rows() as u64;
+        counts.rejected += rejects.len() as u64;
         counts.rows_rescued += rescued;
         counts.bytes_begun = next.position.offset.min(object.info.size);
+        let rejected = rejects.into_iter().map(|it| Rejected::record(object, it)).collect();
+        Step::Sifted(object.resource.clone(), Some(chunk), rejected)
     }
 
-    pub(super) fn rejected(&self, count: usize) {
+    pub(crate) fn torn(&self) {
+        self.lock().rows_torn += 1;
+    }
+
+    pub(crate) fn rejected(&self, count: usize) {
         self.lock().rejected += count as u64;
     }
 
@@ -84,10 +104,10 @@ impl Tally {
         self.lock().after_read_conflicts += count;
     }
 
-    pub(super) fn finished(&self, object: &Object) {
+    pub(crate) fn finished(&self, size: u64) {
         let mut counts = self.lock();
         counts.objects_read += 1;
-        counts.bytes_read += object.info.size;
+        counts.bytes_read += size;
         counts.bytes_begun = 0;
     }
 
@@ -102,7 +122,7 @@ impl Tally {
     }
 
     /// Takes back what was read since `earlier`, but not what was found.
-    pub(super) fn rewind(&self, earlier: &Counts) {
+    pub(crate) fn rewind(&self, earlier: &Counts) {
         let mut counts = self.lock();
         let Counts { objects_found, bytes_found, after_read_conflicts, .. } = *counts;
         let skipped = std::mem::take(&mut counts.skipped);

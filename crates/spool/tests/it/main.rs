@@ -27,11 +27,11 @@ fn only_a_producer_that_succeeds_is_whole_for_a_later_process() {
     for (command, error, ending) in cases {
         let folder = tempfile::tempdir().unwrap();
         let (spool, segment) = record(folder.path(), 1000, command);
-        assert_eq!(read(segment.follow(None)), ("12".into(), error));
+        assert_eq!(read(segment.read(None, None)), ("12".into(), error));
         drop(spool);
         let spool = Spool::open(folder.path(), 1000).unwrap();
         assert_eq!(spool.left()[0].ending(), Some(ending));
-        assert_eq!(read(spool.left()[0].follow(None)), ("12".into(), error));
+        assert_eq!(read(spool.left()[0].read(None, None)), ("12".into(), error));
     }
 }
 
@@ -41,7 +41,7 @@ fn a_full_spool_holds_the_producer_until_space_is_released() {
     let (_spool, segment) = record(folder.path(), 320, "seq 1000");
     let mut all = String::new();
     loop {
-        let (text, error) = read(segment.follow(Some(0..all.len() as u64)));
+        let (text, error) = read(segment.read(Some(0..all.len() as u64), None));
         assert!(text.len() <= 320);
         all += &text;
         if error.is_none() {
@@ -50,7 +50,7 @@ fn a_full_spool_holds_the_producer_until_space_is_released() {
         segment.release(0..all.len() as u64).unwrap();
     }
     assert_eq!(all, (1..=1000).map(|n| format!("{n}\n")).collect::<String>());
-    assert_eq!(read(segment.follow(None)).1, Some(ErrorKind::Corrupt));
+    assert_eq!(read(segment.read(None, None)).1, Some(ErrorKind::Corrupt));
 }
 
 #[test]
@@ -68,7 +68,7 @@ fn the_stored_layout_is_pinned() {
         fs::write(path, text).unwrap();
     }
     let spool = Spool::open(folder.path(), 1000).unwrap();
-    assert_eq!(read(spool.left()[0].follow([4..5, 5..22])), ("headtail".into(), None));
+    assert_eq!(read(spool.left()[0].read([4..5, 5..22], None)), ("headtail".into(), None));
     assert_eq!(fs::read(spool.left()[1].set_aside(2).unwrap()).unwrap(), b"ter");
 }
 
@@ -83,8 +83,8 @@ fn a_spool_has_one_owner() {
 fn a_drain_of_an_endless_producer_ends_with_a_line() {
     let folder = tempfile::tempdir().unwrap();
     let (spool, segment) = record(folder.path(), 1 << 30, "exec yes abcdef");
-    segment.follow(None).read_exact(&mut [0; 100]).unwrap();
+    segment.read(None, None).read_exact(&mut [0; 100]).unwrap();
     spool.stopper().drain();
-    assert!(read(segment.follow(None)).0.ends_with("abcdef\n"));
+    assert!(read(segment.read(None, None)).0.ends_with("abcdef\n"));
     assert_eq!(segment.ending(), Some(Ending::Cut));
 }
