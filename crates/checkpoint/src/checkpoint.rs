@@ -50,7 +50,12 @@ impl<P: Serialize + DeserializeOwned + Sync> Checkpoint<P> {
         if let Some(stored) = &stored {
             contender.outwait(stored).await?;
         }
-        let (payload, ledger) = read_body(place, &head).await?;
+        let body = read_body(place, &head).await;
+        if let (Err(_), Some(stored)) = (&body, &stored) {
+            // A quicker rival may have taken the state, saved, and cleared that body away.
+            contender.check_unchanged(stored).await?;
+        }
+        let (payload, ledger) = body?;
         head.purpose = Some(claim.purpose.clone());
         head.epoch += 1;
         let (job, epoch) = (head.job.clone(), head.epoch);

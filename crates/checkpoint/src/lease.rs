@@ -88,12 +88,17 @@ impl Contender {
         let deadline = Instant::now() + left;
         while Instant::now() < deadline {
             sleep_until(deadline.min(Instant::now() + WRITE_GAP / 2)).await;
-            let now = self.place.store.head(&stored.object.name).await?;
-            if now.is_none_or(|object| object.generation != stored.object.generation) {
-                return Err(busy());
-            }
+            self.check_unchanged(stored).await?;
         }
         Ok(())
+    }
+
+    /// Fails if another process has written the head since it was `stored`.
+    pub async fn check_unchanged(&self, stored: &Stored) -> Result<()> {
+        match self.place.store.head(&stored.object.name).await? {
+            Some(object) if object.generation == stored.object.generation => Ok(()),
+            _ => Err(busy()),
+        }
     }
 
     /// Replaces `previous` by `head`, with this process as its owner.

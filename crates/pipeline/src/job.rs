@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bucketline_checkpoint::{Checkpoint, Claim};
-use bucketline_core::{Error, Result};
+use bucketline_core::{Error, ErrorKind, Result};
 use bucketline_layout::Id;
 use bucketline_store::Place;
 use serde::{Deserialize, Serialize};
@@ -121,10 +121,16 @@ impl<S: Source> Job<S> {
         };
         match outcome {
             Ok(value) => release.await.map(|()| value),
-            Err(error) => {
-                drop(tokio::time::timeout(LAST_WORDS, release).await);
-                Err(error)
-            }
+            Err(error) => match tokio::time::timeout(LAST_WORDS, release).await {
+                // A new owner clears away what the old one was using, which looks like damage.
+                Ok(Err(displaced))
+                    if displaced.kind() == ErrorKind::Busy
+                        && matches!(error.kind(), ErrorKind::NotFound | ErrorKind::Corrupt) =>
+                {
+                    Err(displaced)
+                }
+                _ => Err(error),
+            },
         }
     }
 }

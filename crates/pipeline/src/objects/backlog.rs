@@ -110,6 +110,17 @@ impl Backlog {
     pub fn rewind(&mut self) -> Vec<Arc<Object>> {
         self.endings.clear();
         self.cursor = None;
+        // What a copy inherited from a generation that was read since then holds no longer.
+        self.heirs.clear();
+        let mut starts = HashMap::new();
+        for object in &mut self.objects {
+            let Some(crc32c) = object.info.crc32c else { continue };
+            let content = (object.uri(), object.info.size, crc32c.0);
+            match starts.get(&content).filter(|_| object.from != Cursor::default()) {
+                Some(from) => Arc::make_mut(object).from = *from,
+                None => _ = starts.insert(content, object.from),
+            }
+        }
         self.objects.clone()
     }
 

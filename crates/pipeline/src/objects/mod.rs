@@ -280,9 +280,10 @@ impl Objects {
         }
         self.backlog.end(Ending::Missing(at));
         let missing = self.tally.missing(uri, object.info.generation);
-        // A new generation is read in its stead. A watch finds that at its next poll.
-        if self.reading.watch.is_none() && missing <= MOST_RETRIED {
+        // A new generation is read in its stead, so the resource is not complete yet.
+        if missing <= MOST_RETRIED {
             self.urgent.insert(hint(object));
+            self.left.remove(&object.resource);
         }
         Ok(())
     }
