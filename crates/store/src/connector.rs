@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use bucketline_core::{Error, Location, Result};
 
-use crate::{Connection, LocalStore, Place, gcs::Buckets, local};
+use crate::{Connection, Latencies, LocalStore, Place, gcs::Buckets, local};
 
 /// Opens locations. Its clones, and all buckets that they open, share one pool of connections
 /// and one token.
@@ -58,6 +58,11 @@ impl Connector {
     /// How many pages of bucket listings have been asked for so far. Each is billed.
     pub fn list_calls(&self) -> u64 {
         self.buckets.list_calls()
+    }
+
+    /// How long requests have taken so far.
+    pub fn latencies(&self) -> Latencies {
+        self.buckets.latencies()
     }
 
     /// How many requests have been retried so far.

@@ -35,6 +35,7 @@ mod connection;
 mod connector;
 #[cfg_attr(not(feature = "gcs"), path = "no_gcs.rs")]
 mod gcs;
+mod latencies;
 mod local;
 mod outbox;
 mod place;
@@ -49,6 +50,7 @@ pub use connection::{CHUNK_UNIT, Connection, Credentials};
 pub use connector::Connector;
 #[cfg(feature = "gcs")]
 pub use gcs::Service;
+pub use latencies::Latencies;
 pub use local::LocalStore;
 pub use outbox::Outbox;
 pub use place::Place;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bucketline_core::{Error, Result};
 
-use crate::{Connection, Store};
+use crate::{Connection, Latencies, Store};
 
 const MISSING: &str = "this build has no GCS support; enable the cargo feature `gcs`";
 
@@ -30,6 +30,10 @@ impl Buckets {
 
     pub fn list_calls(&self) -> u64 {
         0
+    }
+
+    pub fn latencies(&self) -> Latencies {
+        Latencies::default()
     }
 
     pub fn retries(&self) -> u64 {

@@ -8,7 +8,7 @@ use std::sync::{
 use bucketline_core::Result;
 
 use super::{Api, GcsStore, Route, Service, route::process_env};
-use crate::{Connection, Store};
+use crate::{Connection, Latencies, Store};
 
 #[derive(Debug)]
 pub(crate) struct Buckets {
@@ -41,8 +41,11 @@ impl Buckets {
     }
 
     pub fn list_calls(&self) -> u64 {
-        let api = self.api.get().and_then(|api| api.as_ref().ok());
-        api.map_or(0, |api| api.list_calls.load(Ordering::Relaxed))
+        self.api_in_use().map_or(0, |api| api.list_calls.load(Ordering::Relaxed))
+    }
+
+    pub fn latencies(&self) -> Latencies {
+        self.api_in_use().map(|api| *api.transport.latencies()).unwrap_or_default()
     }
 
     pub fn project(&self) -> Option<&str> {
@@ -51,6 +54,10 @@ impl Buckets {
 
     pub fn service(&self, name: &str, endpoint: Option<&str>) -> Result<Service> {
         Ok(Service { endpoint: self.route.service(name, endpoint, process_env)?, api: self.api()? })
+    }
+
+    fn api_in_use(&self) -> Option<&Arc<Api>> {
+        self.api.get()?.as_ref().ok()
     }
 
     fn api(&self) -> Result<Arc<Api>> {

@@ -4,7 +4,10 @@ mod reply;
 mod retry;
 mod wire;
 
-use std::sync::{Arc, atomic::AtomicU64};
+use std::{
+    sync::{Arc, Mutex, MutexGuard, atomic::AtomicU64},
+    time::Instant,
+};
 
 use bucketline_auth::{Authenticator, Token};
 use bucketline_core::{Error, Result};
@@ -19,7 +22,7 @@ pub(crate) use self::{
     wire::{carry, uncarry},
 };
 use self::{reply::may_pass, wire::Wire};
-use crate::Connection;
+use crate::{Connection, Latencies};
 
 /// A token server may hand out its cached token again after a refusal. It is asked this often.
 const SAME_TOKEN_ATTEMPTS: u32 = 4;
@@ -30,6 +33,7 @@ pub(crate) struct Transport {
     authenticator: Option<Authenticator>,
     billing_project: Option<HeaderValue>,
     retries: Retries,
+    latencies: Mutex<Latencies>,
 }
 
 impl Transport {
@@ -43,11 +47,16 @@ impl Transport {
             authenticator,
             billing_project: connection.billing_project.as_deref().map(header).transpose()?,
             retries: Retries::new(connection.max_retries, connection.retry_interval, retry_count),
+            latencies: Mutex::default(),
         })
     }
 
     pub fn identity(&self) -> String {
         self.authenticator.as_ref().map_or("anonymous".into(), Authenticator::identity)
+    }
+
+    pub fn latencies(&self) -> MutexGuard<'_, Latencies> {
+        self.latencies.lock().expect("counting does not panic")
     }
 
     /// A full set of retries, for an operation that resumes instead of repeating a request.
@@ -107,7 +116,10 @@ impl Transport {
         if holds_secret && !bucketline_auth::is_confidential(&url_of(&request)?) {
             return Err(plain_http_refusal());
         }
-        let response = self.client.execute(request).await.map_err(uncarry)?;
+        let start = Instant::now();
+        let response = self.client.execute(request).await;
+        self.latencies().add(start.elapsed());
+        let response = response.map_err(uncarry)?;
         if may_pass(response.status()) {
             return Err(Error::unavailable(Reply::read(response).await?.summary()));
         }
