@@ -5,7 +5,6 @@ import importlib.util
 import json
 import os
 import shutil
-import subprocess
 import urllib.error
 import urllib.request
 import uuid
@@ -16,6 +15,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+import binary
 import duckdb
 import google_crc32c
 import polars as pl
@@ -35,15 +35,7 @@ Columns = dict[str, tuple[str, ...]]
 
 def bucketline(*arguments: object, endpoint: str) -> dict[str, Any]:
     """Runs the binary where it can reach only loopback, and gives its summary."""
-    host = endpoint.removeprefix("http://")
-    environment = {
-        "STORAGE_EMULATOR_HOST": endpoint,
-        "GCE_METADATA_HOST": host,
-        "GCE_METADATA_IP": host,
-    }
-    command = [os.environ["BUCKETLINE_BIN"], *map(str, arguments), "--json"]
-    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
-    assert done.returncode == 0, done.stderr
+    done = binary.run(*arguments, "--json", endpoint=endpoint)
     summary: dict[str, Any] = json.loads(done.stdout.splitlines()[-1])
     return summary
 
