@@ -3,19 +3,26 @@
 mod args;
 mod commands;
 mod exit;
+mod job;
+mod metrics;
 mod signals;
 mod ui;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let cli = args::Cli::parse();
-    ui::log::install(cli.common.quiet);
+    let given = job::Given::parse();
+    let cli = match given.complete() {
+        Ok(cli) => cli,
+        Err(error) => {
+            ui::log::install(given.log_format(), false);
+            return exit::code(Err(error.into()));
+        }
+    };
+    ui::log::install(cli.common.log_format, cli.common.quiet);
     let outcome = tokio::runtime::Runtime::new().map_err(Into::into).and_then(|runtime| {
         let outcome = runtime.block_on(commands::dispatch(cli));
         // A blocked read of standard input must not keep the process alive.

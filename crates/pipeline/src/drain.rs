@@ -86,6 +86,7 @@ async fn pour<S: Source>(
                         source.acknowledge().await?;
                     }
                 }
+                crate::commits::count(None);
                 if matches!(step, Step::End) {
                     return Ok(());
                 }

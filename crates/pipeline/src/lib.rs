@@ -23,6 +23,7 @@
 //! ```
 
 mod appender;
+mod commits;
 mod drain;
 mod events;
 mod gc;
@@ -44,6 +45,7 @@ pub use appender::{Appender, Receipt};
 pub use bucketline_checkpoint::{Claim, Ledger};
 pub use bucketline_reader::Finder;
 pub use bucketline_store::Place;
+pub use commits::{Commits, commits};
 pub use drain::drain;
 pub use gc::leftovers;
 pub use inspect::{Explanation, Inspection, Overview, Retried, reset, retry};

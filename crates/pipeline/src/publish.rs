@@ -79,7 +79,9 @@ impl Pending {
     }
 
     pub async fn publish(self, destination: &Place, settings: &Settings) -> Result<Published> {
-        self.finish(destination, settings, false).await
+        let published = self.finish(destination, settings, false).await?;
+        crate::commits::count(published.written.as_ref());
+        Ok(published)
     }
 
     /// Finishes the write for an owner that died. Once its manifest stands, others may have moved

@@ -18,6 +18,7 @@ use tokio::{
 
 use crate::{
     Object, Settings,
+    disk::Claimed,
     input::{Downloaded, Rest, Stdin, Streamed},
 };
 
@@ -152,10 +153,11 @@ async fn copy_to_disk(store: &dyn Store, info: &ObjectInfo, to: &Download) -> Re
     let disk = |cause| Error::unavailable(format!("{}: {cause}", to.folder.display()));
     std::fs::create_dir_all(&to.folder).map_err(disk)?;
     let mut file = tempfile::tempfile_in(&to.folder).map_err(disk)?;
+    let _claimed = Claimed::new(info.size);
     let mut pieces = store.read(info, None);
     while let Some(piece) = pieces.try_next().await? {
         let write = spawn_blocking(move || file.write_all(&piece).map(|()| file));
         file = write.await.expect("writing a file does not panic").map_err(disk)?;
     }
-    Ok(Downloaded { file: Arc::new(Mutex::new(file)), size: info.size })
+    Ok(Downloaded { file: Arc::new(Mutex::new(file)), size: info.size, _claimed })
 }

@@ -98,6 +98,7 @@ impl Read for StreamReader {
 pub(crate) struct Downloaded {
     pub file: Arc<Mutex<File>>,
     pub size: u64,
+    pub _claimed: crate::disk::Claimed,
 }
 
 impl Input for Downloaded {

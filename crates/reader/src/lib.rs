@@ -25,6 +25,7 @@
 //! # Ok(()) }
 //! ```
 
+mod disk;
 mod event;
 mod feed;
 mod fetch;
@@ -41,6 +42,7 @@ mod split;
 mod types;
 
 pub use bucketline_store::Place;
+pub use disk::disk_use;
 pub use event::Event;
 pub use feed::{Feed, Hint, News};
 #[cfg(feature = "gcs")]

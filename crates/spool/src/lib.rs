@@ -33,4 +33,5 @@ pub use files::Lock;
 pub use producer::Producer;
 pub use reader::Reader;
 pub use segment::{Ending, Segment};
+pub use shared::disk_use;
 pub use spool::{Spool, Stopper};

@@ -2,10 +2,20 @@
 
 use std::{
     collections::BTreeMap,
-    sync::{Condvar, Mutex, MutexGuard, PoisonError},
+    sync::{
+        Condvar, Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicU64, Ordering},
+    },
 };
 
 use crate::Ending;
+
+static IN_USE: AtomicU64 = AtomicU64::new(0);
+
+/// The bytes that all open spools of this process hold now.
+pub fn disk_use() -> u64 {
+    IN_USE.load(Ordering::Relaxed)
+}
 
 #[derive(Debug, Default)]
 pub(crate) struct Shared {
@@ -42,6 +52,12 @@ pub(crate) struct Contents {
     pub ending: Option<Ending>,
 }
 
+impl Drop for State {
+    fn drop(&mut self) {
+        IN_USE.fetch_sub(self.used, Ordering::Relaxed);
+    }
+}
+
 impl State {
     pub fn room(&self) -> u64 {
         self.limit.saturating_sub(self.used)
@@ -54,7 +70,11 @@ impl Shared {
     }
 
     pub fn change<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
-        let outcome = change(&mut self.look());
+        let mut state = self.look();
+        let used = state.used;
+        let outcome = change(&mut state);
+        IN_USE.fetch_add(state.used.wrapping_sub(used), Ordering::Relaxed);
+        drop(state);
         self.changed.notify_all();
         outcome
     }

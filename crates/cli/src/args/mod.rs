@@ -12,9 +12,11 @@ pub mod streams;
 pub mod units;
 pub mod writing;
 
+use std::path::PathBuf;
+
 use clap::{Args, Parser, Subcommand};
 
-use crate::commands;
+use crate::{commands, ui::log};
 
 /// Moves records into, out of and between Google Cloud Storage buckets.
 ///
@@ -54,9 +56,11 @@ pub enum Command {
     State(commands::state::State),
     #[command(flatten)]
     Objects(Box<commands::objects::Objects>),
+    #[command(flatten)]
+    Describe(commands::describe::Describe),
 }
 
-#[derive(Args, Clone, Copy)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Any command")]
 pub struct Common {
     /// Print the result as JSON
@@ -68,6 +72,12 @@ pub struct Common {
     /// Log only warnings and errors
     #[arg(long, short, global = true)]
     pub quiet: bool,
+    /// The form of log lines on standard error
+    #[arg(long, global = true, value_name = "FORMAT", ignore_case = true, default_value = "text")]
+    pub log_format: log::Format,
+    /// A YAML job file with any arguments and flags of the command. Those given here override it
+    #[arg(long, global = true, value_name = "FILE")]
+    config: Option<PathBuf>,
 }
 
 #[cfg(test)]

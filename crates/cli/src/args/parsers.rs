@@ -31,7 +31,7 @@ pub struct Parsers {
     xml_keep_names: bool,
     /// An access log's format: common, combined, vhost_combined or a LogFormat string [default: common or combined]
     #[arg(long, value_name = "FORMAT")]
-    log_format: Option<LogFormat>,
+    apache_format: Option<LogFormat>,
     /// The text between pairs, or 'tab' [default: spaces and tabs]
     #[arg(long, value_name = "TEXT", value_parser = delimiter)]
     kv_pair_delimiter: Option<String>,
@@ -96,7 +96,7 @@ impl Parsers {
                 no_attributes: flags.xml_no_attributes,
                 keep_names: flags.xml_keep_names,
             },
-            log_format: flags.log_format,
+            log_format: flags.apache_format,
             kv: KvOptions {
                 pair_delimiter: flags.kv_pair_delimiter,
                 value_delimiter: flags.kv_value_delimiter.unwrap_or(kv.value_delimiter),

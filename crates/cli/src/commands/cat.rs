@@ -8,6 +8,7 @@ use super::{Context, input::InputFlags};
 use crate::{
     args::streams::StateFlags,
     exit::Done,
+    metrics::Metrics,
     signals::Stop,
     ui::{report, table},
 };
@@ -24,10 +25,13 @@ pub struct Cat {
     input: InputFlags,
     #[command(flatten)]
     state: StateFlags,
+    #[command(flatten)]
+    metrics: Metrics,
 }
 
 impl Cat {
     pub async fn execute(self, context: &Context) -> anyhow::Result<Done> {
+        self.metrics.serve(&context.series)?;
         let mut input = self.input.open(context, &self.sources)?;
         input.reading.records.pass_json = true;
         if input.reading.limit.is_none() {
@@ -57,7 +61,7 @@ impl Cat {
                 error
             })
         };
-        let tally = objects.tally();
+        let tally = context.series.follow(objects.tally());
         let outcome = pipeline::drain(
             &mut objects,
             state.as_ref(),

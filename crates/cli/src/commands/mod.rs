@@ -2,6 +2,7 @@
 
 pub mod cat;
 pub mod check;
+pub mod describe;
 pub mod gc;
 mod input;
 pub mod objects;
@@ -11,7 +12,7 @@ pub mod schema;
 pub mod state;
 pub mod verify;
 
-use std::sync::Once;
+use std::sync::{Arc, Once};
 
 use bucketline::{
     Error, Location, Result,
@@ -21,13 +22,15 @@ use bucketline::{
 use crate::{
     args::{Cli, Command, Common},
     exit::Done,
+    metrics::Series,
 };
 
 pub async fn dispatch(Cli { command, common, connection }: Cli) -> anyhow::Result<Done> {
     let connection = connection.settings();
     let gcs_only = connection.gcs_only_flags();
     let connector = Connector::new(connection)?;
-    let context = &Context { common, connector, gcs_only, announced: Once::new() };
+    let series = Series::new(connector.clone()).into();
+    let context = &Context { common, connector, series, gcs_only, announced: Once::new() };
     match command {
         Command::Run(command) => command.execute(context).await,
         Command::Cat(command) => command.execute(context).await,
@@ -38,6 +41,7 @@ pub async fn dispatch(Cli { command, common, connection }: Cli) -> anyhow::Resul
         Command::Check(command) => command.execute(context).await,
         Command::State(command) => command.execute(context).await,
         Command::Objects(command) => command.execute(context).await,
+        Command::Describe(command) => command.execute(),
     }
 }
 
@@ -45,6 +49,7 @@ pub async fn dispatch(Cli { command, common, connection }: Cli) -> anyhow::Resul
 pub struct Context {
     pub common: Common,
     pub connector: Connector,
+    pub series: Arc<Series>,
     gcs_only: Vec<&'static str>,
     announced: Once,
 }

@@ -23,6 +23,7 @@ use crate::{
         writing::Writing,
     },
     exit::Done,
+    metrics::Metrics,
     signals::Stop,
     ui::{progress, report},
 };
@@ -44,10 +45,13 @@ pub struct Run {
     actions: Actions,
     #[command(flatten)]
     piping: Piping,
+    #[command(flatten)]
+    metrics: Metrics,
 }
 
 impl Run {
     pub async fn execute(self, context: &Context) -> anyhow::Result<Done> {
+        self.metrics.serve(&context.series)?;
         let (destination, sources) = self.locations.split_last().expect("there is at least one");
         if *destination == Location::Stdio {
             bail!(Error::config("a destination cannot be -: `bucketline cat` prints records"));
@@ -72,7 +76,7 @@ impl Run {
         }
 
         let stop = Stop::listen(self.state.shutdown_grace)?;
-        let tally = objects.tally();
+        let tally = context.series.follow(objects.tally());
         let bar = progress::show(&tally);
         let summary =
             pipeline::run(&mut objects, &destination, &settings, stop.clone().requested()).await?;

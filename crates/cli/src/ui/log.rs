@@ -1,11 +1,20 @@
 //! Log lines on standard error.
 
 use std::{
-    fmt::{self, Write as _},
+    cmp::Reverse,
+    fmt,
     io::{self, Write as _},
+    sync::OnceLock,
 };
 
-use tracing::{Event, Level, Subscriber, field::Field};
+use clap::ValueEnum;
+use indexmap::IndexMap;
+use jiff::Timestamp;
+use serde_json::{Value, json};
+use tracing::{
+    Event, Level, Subscriber,
+    field::{Field, Visit},
+};
 use tracing_subscriber::{
     Layer,
     filter::Targets,
@@ -15,30 +24,98 @@ use tracing_subscriber::{
 
 use super::progress;
 
-pub fn install(quiet: bool) {
+/// A shorter value is no secret, and would match all over a message.
+const SHORTEST_SECRET: usize = 4;
+
+/// The variables of the job file, as names and values, longest value first.
+static SECRETS: OnceLock<Vec<(String, String)>> = OnceLock::new();
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    /// For people
+    #[default]
+    Text,
+    /// An object a line, as Cloud Logging reads it
+    Json,
+}
+
+pub fn install(format: Format, quiet: bool) {
     // Only our own crates log: a dependency's lines could hold a token or a session URL.
     let ours =
         Targets::new().with_target("bucketline", if quiet { Level::WARN } else { Level::INFO });
-    tracing_subscriber::registry().with(Lines.with_filter(ours)).init();
+    tracing_subscriber::registry().with(Lines(format).with_filter(ours)).init();
 }
 
-struct Lines;
+/// Has warnings and errors show `${NAME}` in place of each of these values.
+pub fn conceal(mut variables: Vec<(String, String)>) {
+    variables.retain(|(_, value)| value.len() >= SHORTEST_SECRET);
+    variables.sort_by_key(|(_, value)| Reverse(value.len()));
+    SECRETS.get_or_init(|| variables);
+}
+
+fn concealed(text: &str) -> String {
+    SECRETS.get().into_iter().flatten().fold(text.into(), |text, (name, value)| {
+        let (quoted, name) = (format!("{value:?}"), format!("${{{name}}}"));
+        text.replace(&quoted, &format!("\"{name}\"")).replace(value, &name)
+    })
+}
+
+struct Lines(Format);
 
 impl<S: Subscriber> Layer<S> for Lines {
     fn on_event(&self, event: &Event<'_>, _: Context<'_, S>) {
-        let mut line = String::from(match *event.metadata().level() {
+        let level = *event.metadata().level();
+        let mut entry = Entry { level, message: String::new(), fields: IndexMap::new() };
+        event.record(&mut entry);
+        let line = if self.0 == Format::Json { entry.json(Timestamp::now()) } else { entry.text() };
+        progress::above(|| drop(io::stderr().write_all((line + "\n").as_bytes())));
+    }
+}
+
+struct Entry {
+    level: Level,
+    message: String,
+    fields: IndexMap<&'static str, Value>,
+}
+
+impl Entry {
+    fn text(&self) -> String {
+        let label = match self.level {
             Level::ERROR => "error: ",
             Level::WARN => "warning: ",
             _ => "",
-        });
-        event.record(&mut |field: &Field, value: &dyn fmt::Debug| {
-            _ = match field.name() {
-                "message" => write!(line, "{value:?}"),
-                name => write!(line, " {name}={value:?}"),
-            };
-        });
-        let line = format!("{}\n", printable(&line));
-        progress::above(|| drop(io::stderr().write_all(line.as_bytes())));
+        };
+        let fields: String = self.fields.iter().map(|(name, it)| format!(" {name}={it}")).collect();
+        printable(&format!("{label}{}{fields}", self.message))
+    }
+
+    fn json(mut self, time: Timestamp) -> String {
+        let severity = if self.level == Level::WARN { "WARNING" } else { self.level.as_str() };
+        let head = [
+            ("severity", json!(severity)),
+            ("message", json!(self.message)),
+            ("time", json!(time)),
+        ];
+        self.fields.extend(head);
+        json!(self.fields).to_string()
+    }
+}
+
+impl Visit for Entry {
+    fn record_debug(&mut self, field: &Field, value: &dyn fmt::Debug) {
+        self.record_str(field, &format!("{value:?}"));
+    }
+
+    fn record_str(&mut self, field: &Field, text: &str) {
+        let text = if self.level <= Level::WARN { concealed(text) } else { text.into() };
+        match field.name() {
+            "message" => self.message = text,
+            name => drop(self.fields.insert(name, text.into())),
+        }
+    }
+
+    fn record_u64(&mut self, field: &Field, number: u64) {
+        self.fields.insert(field.name(), number.into());
     }
 }
 

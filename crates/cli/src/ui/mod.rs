@@ -3,6 +3,7 @@
 pub mod log;
 pub mod out;
 pub mod progress;
+pub mod reference;
 pub mod report;
 pub mod table;
 pub mod words;

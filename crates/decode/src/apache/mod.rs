@@ -19,7 +19,7 @@ impl LogFormat {
 
 impl LineParser for LogFormat {
     fn read<'a>(&'a self, line: &'a str, cells: &mut Vec<Cell<'a>>) -> Result<(), String> {
-        let mismatch = |place: &str| format!("the line does not match --log-format {place}");
+        let mismatch = |place: &str| format!("the line does not match --apache-format {place}");
         let line = line.trim_end_matches([' ', '\r']);
         let mut rest = line.strip_prefix(&self.start).ok_or_else(|| mismatch("at its start"))?;
         for (count, field) in (1..).zip(&self.fields) {

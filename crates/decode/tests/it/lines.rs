@@ -54,7 +54,7 @@ fn log_formats_name_and_type_their_columns() {
         "time: timestamp; time_offset: string; time_2: string; status: int64",
         &[r#"[<2025-01-01T00:00:00Z>,"+01:00","01 Jan",200]"#],
     );
-    log("%h %>s", "a 200\na OK").fails(&["line 2", "--log-format", "status"]);
+    log("%h %>s", "a 200\na OK").fails(&["line 2", "--apache-format", "status"]);
     log("%h %t", "a [30/Feb/2025:00:00:00 +0000]").fails(&["line 1", "time"]);
     log("\"%h\"", "\"a\" more").fails(&["after its last field"]);
     for format in ["plain", "%h %J", "%h%u", "%"] {

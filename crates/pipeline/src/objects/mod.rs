@@ -215,6 +215,7 @@ impl Objects {
     }
 
     fn read(&mut self, objects: Vec<Arc<Object>>, types: Types) {
+        self.tally.line_up(&objects);
         self.left.clear();
         if !self.more && self.reading.watch.is_none() {
             for object in &objects {
@@ -231,6 +232,9 @@ impl Objects {
     }
 
     fn on_event(&mut self, event: Event) -> Result<Option<Step>> {
+        if !matches!(event, Event::Records { .. }) {
+            self.tally.move_up();
+        }
         let object = match event {
             Event::Records { object, chunk, rejects, rescued, next } => {
                 self.backlog.move_to(next);

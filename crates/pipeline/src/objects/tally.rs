@@ -7,6 +7,7 @@ use bucketline_core::Generation;
 use bucketline_decode::Reject;
 use bucketline_reader::{Cursor, Object, Skip};
 use bucketline_schema::Chunk;
+use jiff::Timestamp;
 use serde::Serialize;
 
 use super::discover::Batch;
@@ -36,6 +37,9 @@ pub struct Counts {
     /// The records and objects that were rejected.
     #[serde(skip)]
     pub rejected: u64,
+    /// The records among those.
+    #[serde(skip)]
+    pub rejected_rows: u64,
     /// The after-read actions that found their target taken.
     pub after_read_conflicts: u64,
     /// The objects that were left alone since the last full listing began, by reason.
@@ -46,7 +50,11 @@ pub struct Counts {
 
 /// A live view of [`Counts`].
 #[derive(Clone, Debug, Default)]
-pub struct Tally(Arc<Mutex<Counts>>);
+pub struct Tally {
+    counts: Arc<Mutex<Counts>>,
+    /// For each object in line, last first: the earliest creation time from that object on.
+    unread: Arc<Mutex<Vec<Timestamp>>>,
+}
 
 impl Tally {
     /// The counts now.
@@ -55,7 +63,29 @@ impl Tally {
     }
 
     fn lock(&self) -> MutexGuard<'_, Counts> {
-        self.0.lock().expect("counting does not panic")
+        self.counts.lock().expect("counting does not panic")
+    }
+
+    /// When the oldest object was created that has been found, and not yet read to its end.
+    pub fn oldest_unread(&self) -> Option<Timestamp> {
+        self.unread().last().copied().filter(|created| *created != Timestamp::UNIX_EPOCH)
+    }
+
+    fn unread(&self) -> MutexGuard<'_, Vec<Timestamp>> {
+        self.unread.lock().expect("counting does not panic")
+    }
+
+    pub(super) fn line_up(&self, objects: &[Arc<Object>]) {
+        let earliest = objects.iter().rev().scan(Timestamp::MAX, |earliest, object| {
+            *earliest = object.info.created.min(*earliest);
+            Some(*earliest)
+        });
+        *self.unread() = earliest.collect();
+    }
+
+    /// The first object in line has ended, in whatever way.
+    pub(super) fn move_up(&self) {
+        self.unread().pop();
     }
 
     pub(crate) fn rows(&self) -> u64 {
@@ -86,6 +116,7 @@ impl Tally {
         let mut counts = self.lock();
         counts.rows += chunk.rows() as u64;
         counts.rejected += rejects.len() as u64;
+        counts.rejected_rows += rejects.len() as u64;
         counts.rows_rescued += rescued;
         counts.bytes_begun = next.position.offset.min(object.info.size);
         let rejected = rejects.into_iter().map(|it| Rejected::record(object, it)).collect();

@@ -179,7 +179,7 @@ impl Plan<'_> {
         stop: &Stop,
     ) -> anyhow::Result<Done> {
         let mut piped = Piped::new(spool, producer, &self.resource, self.reading.clone());
-        let tally = piped.tally();
+        let tally = self.context.series.follow(piped.tally());
         let bar = progress::show(&tally);
         let summary = piped.run(&self.destination, settings, stop.clone().requested()).await?;
         drop(bar);
