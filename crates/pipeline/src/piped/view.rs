@@ -58,7 +58,7 @@ impl Rest {
         let is_header = || {
             let input = Arc::new(self.start.clone());
             let blocks = Splitter::open("", input, options, Vec::new(), Position::default());
-            blocks.is_ok_and(|mut blocks| blocks.next().is_none())
+            blocks.is_ok_and(|mut blocks| blocks.all(|it| it.is_ok_and(|it| it.size() == 0)))
         };
         self.is_complete() && (self.start.trim_ascii().is_empty() || (offset == 0 && is_header()))
     }

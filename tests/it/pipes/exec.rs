@@ -1,0 +1,63 @@
+use super::support::{assert_ids, lines, pieces, terminate};
+use crate::harness::{World, eventually};
+
+#[test]
+fn a_command_that_fails_commits_nothing_and_is_never_quoted() {
+    for ending in
+        ["exit 7", "printf '{\"id\":'; exit 7", "kill -9 $$", "exec >&-; sleep 0.2; false"]
+    {
+        let world = World::new();
+        world.put("in", lines(0..400));
+        let command = format!("PASSWORD=hunter2; cat in; {ending}");
+        let run = world.command("run gs://lake/out --exec").arg(command).run();
+        let run = run.code(1).says("--exec failed");
+        assert!(!run.stderr.contains("hunter2"));
+        assert_eq!(world.names("gs://lake/out"), [""; 0]);
+        assert_eq!(pieces(&world, "home"), []);
+    }
+}
+
+#[test]
+fn a_finished_run_does_not_start_its_command_again() {
+    let world = World::new();
+    world.put("in", lines(0..10));
+    let run = |ending| {
+        let command = format!("PASSWORD=hunter2; echo >> starts; cat in; {ending}");
+        world.command("run out --run-id nightly --exec").arg(command).run()
+    };
+    run("false").code(1);
+    run("true").ok();
+    run("true").ok().says("already committed");
+    assert_eq!(world.text("starts"), "\n\n");
+    assert_ids(&world, "out", 0..10);
+    assert_eq!(world.manifests("out").len(), 1);
+    for name in world.names(".") {
+        assert!(!String::from_utf8_lossy(&world.get(&name).unwrap()).contains("hunter2"), "{name}");
+    }
+}
+
+#[test]
+fn a_late_type_redoes_the_write_without_running_the_command_again() {
+    let world = World::new();
+    let command = r#"echo >> starts; echo '{"n":1}'; sleep 0.3; echo '{"n":1.5}'"#;
+    world.command("run out.parquet --exec").arg(command).run().ok();
+    assert_eq!(world.run("cat out.parquet").ok().records()[1]["n"], 1.5);
+    assert_eq!(world.text("starts"), "\n");
+}
+
+#[test]
+fn sigterm_ends_the_command_and_commits_nothing() {
+    let world = World::new();
+    let job = world.command("run out --exec").arg("echo '{\"id\":1}'; exec sleep 600").spawn();
+    eventually(|| pieces(&world, "home").iter().any(|&(size, _)| size > 0));
+    terminate(job).code(1).says("nothing was committed");
+    assert_eq!(world.names("out"), [""; 0]);
+}
+
+#[test]
+fn a_dry_run_starts_nothing() {
+    let world = World::new();
+    let run = world.command("run out --dry-run --exec").arg("touch started").run().ok();
+    assert!(!run.stderr.contains("started"));
+    assert_eq!(world.names("."), [""; 0]);
+}
