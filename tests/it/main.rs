@@ -1,7 +1,14 @@
 //! Black-box tests of the binary and the facade. `cargo xtask test` builds the binary first.
 
 mod bounded;
+mod formats;
+mod actions;
+mod delimited;
 mod harness;
+mod incremental;
+mod rejects;
 mod objects;
 mod objects_records;
 mod objects_safety;
+mod partitions;
+mod support;

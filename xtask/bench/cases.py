@@ -29,7 +29,9 @@ class Case:
     fixed_rows: int | None = None
     peers: tuple[str, ...] = ("DuckDB", "Polars", "chDB")
     flags: tuple[str, ...] = ()
-    """What Bucketline needs to read the source."""
+    """What Bucketline needs to read the source, and its limits."""
+    partition_by: str | None = None
+    """A column that every tool moves into Hive folders."""
 
     def rows(self, base: int) -> int:
         return self.fixed_rows or round(base * self.scale)
@@ -93,6 +95,7 @@ WORDS = Dataset(
     "words", tuple(it for it in EVENTS.columns if it[0] in ("id", "ts", "session", "path"))
 )
 LINES = Dataset("lines", (("body", "VARCHAR", f"concat_ws(' ', {', '.join(SQL.values())})"),))
+TENANTS = Dataset("tenants", (*EVENTS.columns, ("tenant", "BIGINT", "pick(i, 11, 5000)")))
 
 LAYOUT = (f"--binary-layout={Path(__file__).with_name('readings.layout')}",)
 PATTERN = (r"--text-pattern=^(?<id>\d+) (?<ts>\S+) (?<session>\S+) (?<path>.*)",)
@@ -109,6 +112,16 @@ CASES = (
     Case("Parser: text to Parquet", LINES, "txt", "parquet", peers=()),
     Case("Parser: text by a pattern to Parquet", WORDS, "txt", "parquet", peers=(), flags=PATTERN),
     Case("Parser: binary to Parquet", READINGS, "bin", "parquet", peers=(), flags=LAYOUT),
+    Case(
+        "5,000 partitions in 256 MiB: NDJSON to Parquet",
+        TENANTS,
+        "ndjson",
+        "parquet",
+        scale=4.5,
+        peers=("DuckDB", "Polars"),
+        flags=("--memory=256MiB",),
+        partition_by="tenant",
+    ),
     Case("Start-up: small NDJSON to Parquet", EVENTS, "ndjson", "parquet", fixed_rows=48),
     Case("Memory: large NDJSON to Parquet", EVENTS, "ndjson", "parquet", scale=10, peers=()),
 )

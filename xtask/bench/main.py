@@ -65,6 +65,8 @@ def run_ours(binary: Path, case: Case, source: Path, folder: Path) -> Run:
     flags = ["--to", case.target.removesuffix(".gz"), "--json", *case.flags]
     if case.target.endswith(".gz"):
         flags += ["--compression", "gzip"]
+    if case.partition_by:
+        flags += ["--partition-by", case.partition_by]
     output, seconds, peak = execute(binary, "run", source, folder, *flags)
     manifests = json.loads(output.splitlines()[-1])["manifests"]
     entries = [entry for m in manifests for entry in json.loads(Path(m).read_text())["resources"]]
@@ -73,8 +75,9 @@ def run_ours(binary: Path, case: Case, source: Path, folder: Path) -> Run:
 
 def run_peer(peer: str, case: Case, source: Path, folder: Path) -> Run:
     target = folder / f"output.{case.target}"
-    output, _, peak = execute(sys.executable, HERE / "peers.py", peer, source, target)
-    return Run(float(output), peak, [target])
+    keys = [case.partition_by] if case.partition_by else []
+    output, _, peak = execute(sys.executable, HERE / "peers.py", peer, source, target, *keys)
+    return Run(float(output), peak, [file for file in folder.rglob("*") if file.is_file()])
 
 
 def measure(case: Case, source: Path, options: argparse.Namespace) -> dict[str, list[Run]]:
@@ -104,14 +107,18 @@ def report(case: Case, source: Path, runs: dict[str, list[Run]]) -> bool:
     fastest_peer = min((best[peer] for peer in case.peers), default=None)
     title, all_same = f"{case.name}, {size(source.stat().st_size)}", True
     for tool, done in runs.items():
-        same = data("checksum", case.name, case.target, *done[-1].files) == expected
+        files = done[-1].files
+        # Thousands of paths would not fit a command line.
+        paths = [files[0].parents[1] / "*" / "*"] if case.partition_by else files
+        same = data("checksum", case.name, case.target, *paths) == expected
         cells = (
             title,
             tool,
             f"{best[tool]:.3f}",
             f"{fastest_peer / best[tool]:.2f}" if fastest_peer else "",
             f"{max(run.peak_bytes for run in done) / 2**20:.0f}",
-            size(sum(file.stat().st_size for file in done[-1].files)),
+            size(sum(file.stat().st_size for file in files))
+            + (f" in {len(files):,} files" if len(files) > 1 else ""),
             "same" if same else "DIFFERENT",
         )
         print(f"| {' | '.join(cells)} |", flush=True)

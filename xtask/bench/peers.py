@@ -1,6 +1,6 @@
 """Runs one peer on one file and prints its seconds, counted after its import and start-up.
 
-    peers.py PEER SOURCE TARGET
+    peers.py PEER SOURCE TARGET [PARTITION_COLUMN]
 
 Peers may reorder rows and leave timestamps as text. Parquet uses snappy, and gzip the lowest level
 that the peer offers. Each is imported only in its own process, so that its memory is its own.
@@ -41,16 +41,17 @@ def connect_duckdb() -> "duckdb.DuckDBPyConnection":
     return db
 
 
-def duckdb_job(source: Path, target: Path) -> Job:
+def duckdb_job(source: Path, target: Path, key: str | None = None) -> Job:
     db = connect_duckdb()
     db.sql("SET preserve_insertion_order = false")
-    options = DUCKDB_OPTIONS[extension(target)]
+    options = DUCKDB_OPTIONS[extension(target)] + (f", PARTITION_BY ({key})" if key else "")
     return lambda: db.sql(f"COPY (FROM {quoted(source)}) TO {quoted(target)} ({options})")
 
 
-def polars_job(source: Path, target: Path) -> Job:
+def polars_job(source: Path, target: Path, key: str | None = None) -> Job:
     import polars as pl
 
+    files = pl.PartitionBy(target, key=key, include_key=False) if key else target
     scans: dict[str, Callable[[Path], pl.LazyFrame]] = {
         "parquet": pl.scan_parquet,
         "csv": pl.scan_csv,
@@ -58,7 +59,7 @@ def polars_job(source: Path, target: Path) -> Job:
     }
     sinks: dict[str, Callable[[pl.LazyFrame], object]] = {
         "parquet": lambda rows: rows.sink_parquet(
-            target, compression="snappy", maintain_order=False
+            files, compression="snappy", maintain_order=False, mkdir=True
         ),
         "ndjson": lambda rows: rows.sink_ndjson(target, maintain_order=False),
         "ndjson.gz": lambda rows: rows.sink_ndjson(
@@ -82,12 +83,16 @@ def chdb_job(source: Path, target: Path) -> Job:
     return lambda: db.query(f"INSERT INTO FUNCTION {file(target)} SELECT * FROM {file(source)}")
 
 
-JOBS = {"DuckDB": duckdb_job, "Polars": polars_job, "chDB": chdb_job}
+JOBS: dict[str, Callable[..., Job]] = {
+    "DuckDB": duckdb_job,
+    "Polars": polars_job,
+    "chDB": chdb_job,
+}
 
 
 def main() -> None:
-    peer, source, target = sys.argv[1:]
-    job = JOBS[peer](Path(source), Path(target))
+    peer, source, target, *key = sys.argv[1:]
+    job = JOBS[peer](Path(source), Path(target), *key)
     start = time.perf_counter()
     job()
     print(time.perf_counter() - start)

@@ -1,6 +1,6 @@
 use bucketline_layout::{
-    Context, Id, ObjectKey, Partition, check_resource, hive, is_hidden, is_manifest_key,
-    is_write_name, manifest_key, resource_of, staging_key,
+    Context, Id, ObjectKey, Partition, check_resource, fit_folders, flat_key, hive, is_hidden,
+    is_manifest_key, is_write_name, manifest_key, resource_of, staging_key,
 };
 use jiff::Timestamp;
 use proptest::{option, prelude::*};
@@ -106,5 +106,31 @@ proptest! {
         prop_assert_eq!(id.time(), Some(at));
         let key = ObjectKey { resource: "a.b", partition: "", id: &id, part, extension: ".json.gz" };
         prop_assert_eq!(is_write_name(&key.to_string()), Some(id.clone()));
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn a_flat_name_gives_its_id_back(stem in "[a-z._/-]{0,9}", ms in 0..1_i64 << 43, random: u64, n: u64) {
+        let time = Timestamp::from_millisecond(ms).unwrap();
+        for id in [Id::new(time, random), Id::staged(time, random)] {
+            prop_assert_eq!(is_write_name(&flat_key(&stem, &id, n, ".json.gz")), Some(id));
+        }
+    }
+
+    #[test]
+    fn long_folders_fit_and_stay_distinct(piece in "[a/%é😀]{1,4}", times in 0..400_usize, levels in 1..8_usize) {
+        let path = |end| vec![format!("k={}{end}", hive::escape(Some(&piece.repeat(times)))); levels].join("/");
+        let fitted = fit_folders(&path('1'));
+        prop_assert_ne!(&fitted, &fit_folders(&path('2')));
+        prop_assert!(fitted.len() < 710 && fitted.split('/').all(|folder| folder.len() <= 255));
+        let columns = hive::columns(&format!("{fitted}/"));
+        prop_assert_eq!(columns.len(), levels);
+        for (_, value) in columns {
+            let value = value.unwrap();
+            prop_assert!(piece.repeat(times).starts_with(value.split(['~', '1']).next().unwrap()));
+        }
     }
 }

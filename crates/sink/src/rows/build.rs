@@ -19,13 +19,15 @@ use super::{
 /// An array for each of `fields`, from `objects` that may also be null.
 pub(super) fn columns(fields: &Fields, objects: &[&Json<'_>]) -> Result<Vec<ArrayRef>> {
     let objects: Vec<_> = objects.iter().map(|object| object.fields()).collect();
-    let known: HashSet<_> = fields.iter().map(|field| field.name()).collect();
+    let known: HashSet<_, ahash::RandomState> =
+        fields.iter().map(|field| field.name().as_str()).collect();
     let mut keys = objects.iter().flatten().flat_map(|object| object.keys());
-    if let Some(key) = keys.find(|key| !known.contains(key)) {
+    if let Some(key) = keys.find(|key| !known.contains(&***key)) {
         return Err(misfit(format!("there is no column for the field `{key}`")));
     }
     let column = |field: &FieldRef| {
-        let values = objects.iter().map(|object| object.and_then(|it| it.get(field.name())));
+        let values =
+            objects.iter().map(|object| object.and_then(|it| it.get(field.name().as_str())));
         let values: Vec<_> = values.map(|value| value.unwrap_or(Json::NULL)).collect();
         Column { field, values: &values }.build()
     };

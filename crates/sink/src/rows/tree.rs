@@ -1,17 +1,19 @@
 //! A parsed JSON value that keeps its text, and so every digit of its numbers.
 
-use std::fmt;
+use std::{borrow::Cow, fmt};
 
 use bucketline_core::{Error, Result};
 use bucketline_schema::{Moment, Number, Seen};
 use indexmap::IndexMap;
 use serde::{
     Deserializer,
-    de::{self, MapAccess, Visitor},
+    de::{MapAccess, Visitor},
 };
 use serde_json::value::RawValue;
 
 const MAX_DEPTH: usize = 128;
+
+pub(super) type Members<'a> = IndexMap<Cow<'a, str>, Json<'a>, ahash::RandomState>;
 
 pub(super) struct Json<'a> {
     pub text: &'a str,
@@ -22,9 +24,9 @@ pub(super) enum Value<'a> {
     Null,
     Bool(bool),
     Number(Number<'a>),
-    String(String),
+    String(Cow<'a, str>),
     List(Vec<Json<'a>>),
-    Object(IndexMap<String, Json<'a>>),
+    Object(Box<Members<'a>>),
 }
 
 impl<'a> Json<'a> {
@@ -39,17 +41,12 @@ impl<'a> Json<'a> {
             b"null" => Value::Null,
             b"true" => Value::Bool(true),
             b"false" => Value::Bool(false),
-            [b'"', ..] => Value::String(serde_json::from_str(text).map_err(invalid)?),
+            [b'"', ..] => Value::String(unquote(text)?),
             [b'[', ..] => {
                 let items: Vec<_> = serde_json::from_str(text).map_err(invalid)?;
                 Value::List(items.into_iter().map(part).collect::<Result<_>>()?)
             }
-            [b'{', ..] => {
-                let fields = raw.deserialize_map(DistinctKeys).map_err(invalid)?.into_iter();
-                Value::Object(
-                    fields.map(|(key, raw)| Ok((key, part(raw)?))).collect::<Result<_>>()?,
-                )
-            }
+            [b'{', ..] => Value::Object(members(raw, depth + 1)?.into()),
             number => Value::Number(Number::scan(number).ok_or_else(|| invalid(text))?),
         };
         Ok(Self { text, value })
@@ -75,13 +72,13 @@ impl<'a> Json<'a> {
         if let Value::List(items) = &self.value { Some(items) } else { None }
     }
 
-    pub fn fields(&self) -> Option<&IndexMap<String, Self>> {
+    pub fn fields(&self) -> Option<&Members<'a>> {
         if let Value::Object(fields) = &self.value { Some(fields) } else { None }
     }
 
     /// What inference sees in each field, if this is an object.
     pub fn seen_fields(&self) -> impl Iterator<Item = (String, Seen)> {
-        self.fields().into_iter().flatten().map(|(key, field)| (key.clone(), field.seen()))
+        self.fields().into_iter().flatten().map(|(key, field)| (key.to_string(), field.seen()))
     }
 
     fn seen(&self) -> Seen {
@@ -105,24 +102,36 @@ pub(super) fn invalid(cause: impl fmt::Display) -> Error {
     Error::data(format!("a row cannot be read into columns: {cause}"))
 }
 
-/// Refuses a repeated key, of whose values a column could keep only one.
-struct DistinctKeys;
+/// What a JSON string holds. It is copied only if it has an escape.
+fn unquote(string: &str) -> Result<Cow<'_, str>> {
+    match string.contains('\\') {
+        true => serde_json::from_str(string).map(Cow::Owned).map_err(invalid),
+        false => Ok(string[1..string.len() - 1].into()),
+    }
+}
 
-impl<'a> Visitor<'a> for DistinctKeys {
-    type Value = IndexMap<String, &'a RawValue>;
+/// Refuses a repeated key, of whose values a column could keep only one.
+fn members(object: &RawValue, depth: usize) -> Result<Members<'_>> {
+    let raw = object.deserialize_map(RawMembers).map_err(invalid)?;
+    let mut members = Members::with_capacity_and_hasher(raw.len(), Default::default());
+    for (key, value) in raw {
+        if members.insert(unquote(key.get())?, Json::parse(value, depth)?).is_some() {
+            return Err(invalid(format_args!("the field {key} appears twice")));
+        }
+    }
+    Ok(members)
+}
+
+struct RawMembers;
+
+impl<'a> Visitor<'a> for RawMembers {
+    type Value = Vec<(&'a RawValue, &'a RawValue)>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("an object")
     }
 
     fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-        let mut fields = IndexMap::new();
-        while let Some((key, value)) = map.next_entry::<String, _>()? {
-            if fields.contains_key(&key) {
-                return Err(de::Error::custom(format!("the field {key:?} appears twice")));
-            }
-            fields.insert(key, value);
-        }
-        Ok(fields)
+        std::iter::from_fn(|| map.next_entry().transpose()).collect()
     }
 }

@@ -24,7 +24,7 @@ async fn each_row_lands_once_whichever_reply_is_lost() {
             assert_eq!(rig.ids(), range(0..150));
             assert_eq!((rig.verified().await.manifests, rig.names().len()), (1, 3));
             if !rig.server().requests().iter().any(|request| request.faulted) {
-                assert!(skipped >= 6, "three objects take two requests each");
+                assert!(skipped >= 5, "two objects take two requests each, and the manifest one");
                 break;
             }
         }

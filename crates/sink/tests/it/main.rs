@@ -4,5 +4,6 @@ mod commit;
 mod faults;
 mod layout;
 mod limits;
+mod partitions;
 mod rig;
 mod rows;

@@ -1,0 +1,35 @@
+//! Partitions from records, the flat layout, rollover, and the library's appender.
+
+mod appender;
+mod flat;
+mod keys;
+mod rollover;
+mod spill;
+
+use serde_json::Value;
+
+use crate::harness::World;
+
+/// The entries of all manifests under `root`, oldest first.
+fn entries(world: &World, root: &str) -> Vec<Value> {
+    let of = |manifest: &Value| manifest["resources"].as_array().unwrap().clone();
+    world.manifests(root).iter().flat_map(of).collect()
+}
+
+/// The folder of each data object under `root`, in name order.
+fn folders(world: &World, root: &str) -> Vec<String> {
+    let data = world.names(root).into_iter().filter(|name| !name.starts_with('_'));
+    data.map(|name| name.rsplit_once('/').unwrap().0.to_owned()).collect()
+}
+
+fn lines(rows: impl IntoIterator<Item = Value>) -> String {
+    rows.into_iter().map(|row| format!("{row}\n")).collect()
+}
+
+/// The lines that `cat` prints, sorted.
+fn cat(world: &World, source: &str) -> Vec<String> {
+    let output = world.run(&format!("cat {source}")).ok();
+    let mut lines: Vec<_> = output.stdout.lines().map(String::from).collect();
+    lines.sort();
+    lines
+}
