@@ -243,7 +243,7 @@ impl Objects {
             Event::Broken(object, cause) => {
                 let at = self.backlog.cursor();
                 self.backlog.end(Ending::Broken(at));
-                self.tally.rejected(1);
+                self.tally.rejected(crate::RejectKind::Object);
                 self.left.entry(object.resource.clone()).and_modify(|left| *left -= 1);
                 let rejected = vec![Rejected::rest(&object, at, &cause)];
                 return Ok(Some(Step::Sifted(object.resource.clone(), None, rejected)));

@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::discover::Batch;
-use crate::{Rejected, Step};
+use crate::{RejectKind, Rejected, Step};
 
 /// What a source has found and read.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -127,8 +127,10 @@ impl Tally {
         self.lock().rows_torn += 1;
     }
 
-    pub(crate) fn rejected(&self, count: usize) {
-        self.lock().rejected += count as u64;
+    pub(crate) fn rejected(&self, kind: RejectKind) {
+        let mut counts = self.lock();
+        counts.rejected += 1;
+        counts.rejected_rows += u64::from(kind == RejectKind::Record);
     }
 
     pub(super) fn conflicts(&self, count: u64) {

@@ -87,7 +87,7 @@ impl Piped {
         if !is_rejected {
             return Ok(Step::Commit);
         }
-        self.tally.rejected(1);
+        self.tally.rejected(kind);
         let rejected = Rejected::rest(&self.object, self.progress.cursor, cause);
         let rejected = Rejected { kind, ..rejected.with_raw(&rest.start) };
         Ok(Step::Sifted(self.object.resource.clone(), None, vec![rejected]))
