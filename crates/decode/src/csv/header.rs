@@ -44,8 +44,9 @@ impl Header {
             }
         }
         let named = names.iter().rposition(|it| !it.is_empty()).map_or(names.len(), |at| at + 1);
+        let has_gap = !options.no_header && names[..named].iter().any(String::is_empty);
         let names = unique_names(&names);
-        let survey = survey(stream, dialect, options, &names, named)?;
+        let survey = survey(stream, dialect, options, &names, named, has_gap)?;
         Ok(Self { dialect, options: options.clone(), names, named, survey })
     }
 }

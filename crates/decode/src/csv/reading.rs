@@ -36,7 +36,7 @@ impl Reading {
                 let (point, group) = marks(mark);
                 out.extend(
                     cell.chars()
-                        .filter(|&it| it != group)
+                        .filter(|it| !group.contains(it))
                         .map(|it| if it == point { '.' } else { it }),
                 );
             }
@@ -57,8 +57,11 @@ impl Reading {
 }
 
 /// What precedes the fraction, and what groups the thousands.
-fn marks(mark: DecimalMark) -> (char, char) {
-    if mark == DecimalMark::Point { ('.', ',') } else { (',', '.') }
+fn marks(mark: DecimalMark) -> (char, &'static [char]) {
+    match mark {
+        DecimalMark::Point => ('.', &[',']),
+        DecimalMark::Comma => (',', &['.', '\u{a0}', '\u{202f}']),
+    }
 }
 
 /// Whether `cell` is a number with that decimal mark, with its thousands grouped or not.

@@ -9,6 +9,7 @@ use super::{
     Dialect,
     lookahead::Lookahead,
     reading::{Reading, is_number, push_date},
+    title::is_typed,
 };
 use crate::{
     CsvOptions,
@@ -26,6 +27,9 @@ const DATE_FORMATS: [&[&str]; 3] = [
     &["%Y/%m/%d", "%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%d %B %Y", "%B %d, %Y"],
 ];
 
+const SECOND_HEADER: &str = "the header has gaps and the next row looks like names: \
+                             if that is the header, give its line with --header-line";
+
 /// What the first rows showed.
 #[derive(Default)]
 pub(super) struct Survey {
@@ -41,8 +45,8 @@ pub(super) struct Survey {
 #[derive(Clone, Copy, PartialEq)]
 enum Evidence {
     Nothing,
-    /// Whole numbers, or with `--date-format` anything else that is no date.
-    Integers,
+    /// Values that leave the question open, such as whole numbers.
+    Neutral,
     /// Two readings, as in `03/04/2025`.
     DayOrMonth,
     /// Two readings, as in `1,234`.
@@ -60,33 +64,33 @@ impl Evidence {
     }
 
     fn is_open(self) -> bool {
-        self.is_doubt() || matches!(self, Self::Nothing | Self::Integers)
+        self.is_doubt() || matches!(self, Self::Nothing | Self::Neutral)
     }
 
     fn of(cell: &str, has_semicolons: bool) -> Self {
-        if cell.trim_start_matches('-').bytes().all(|it| it.is_ascii_digit()) {
-            return Self::Integers;
-        }
-        let has = |mark| cell.contains(mark);
+        let (has_comma, has_point) = (cell.contains(','), cell.contains('.'));
         match (is_number(cell, Point), is_number(cell, Comma)) {
-            (true, true) if has(',') => Self::CommaOrGroup,
-            (true, true) if has_semicolons => Self::PointOrGroup,
-            (true, false) if has(',') && has('.') => Self::Numbers(Point),
-            (false, true) if has(',') && (has_semicolons || has('.')) => Self::Numbers(Comma),
+            (false, false) => Self::of_word(cell),
+            (true, false) if has_comma && has_point => Self::Numbers(Point),
+            (false, true) if has_comma && (has_semicolons || has_point) => Self::Numbers(Comma),
             // Between other delimiters, `1,5` and `100,200,300` could be lists.
-            (true, _) | (_, true) if has(',') => Self::CommaOrGroup,
-            (true, false) => Self::Integers.or_plain(has_semicolons),
-            (true, true) => Self::Integers,
-            (false, true) => Self::PointOrGroup.or_plain(!has_semicolons),
-            (false, false) => match DATE_FORMATS.map(|formats| is_date(cell, formats)) {
-                [true, true, _] => Self::DayOrMonth,
-                fits => fits.iter().position(|&it| it).map_or(Self::Plain, Self::Dates),
-            },
+            _ if has_comma => Self::CommaOrGroup,
+            (_, true) if has_point && has_semicolons => Self::PointOrGroup,
+            _ if has_point && has_semicolons => Self::Plain,
+            _ => Self::Neutral,
         }
     }
 
-    fn or_plain(self, is_plain: bool) -> Self {
-        if is_plain { Self::Plain } else { self }
+    fn of_word(cell: &str) -> Self {
+        match DATE_FORMATS.map(|formats| is_date(cell, formats)) {
+            [true, true, _] => Self::DayOrMonth,
+            fits => fits.iter().position(|&it| it).map_or(Self::Plain, Self::Dates),
+        }
+    }
+
+    /// Whether it has two readings that `options` do not settle.
+    fn is_unsettled(self, options: &CsvOptions) -> bool {
+        self == Self::DayOrMonth || (self.is_doubt() && options.decimal_mark.is_none())
     }
 }
 
@@ -94,19 +98,20 @@ fn is_date(cell: &str, formats: &[impl AsRef<str>]) -> bool {
     formats.iter().any(|it| push_date(cell, it.as_ref(), &mut String::new()).is_some())
 }
 
+/// Of the header's `names` the first `named` count, and it `has_gap` if one of those was left empty.
 pub(super) fn survey(
     stream: &mut Stream,
     dialect: Dialect,
     options: &CsvOptions,
     names: &[String],
     named: usize,
+    has_gap: bool,
 ) -> Result<Survey> {
     options.date_formats.iter().try_for_each(|it| check_format(it))?;
     let (mut ahead, mut rows) = (Lookahead::new(dialect, 0), 0);
     let (mut columns, mut other_width) = (vec![Evidence::Nothing; names.len()], None);
     loop {
-        let has_doubt = columns.iter().any(|it| it.is_doubt()) && options.decimal_mark.is_none()
-            || columns.contains(&Evidence::DayOrMonth);
+        let has_doubt = columns.iter().any(|it| it.is_unsettled(options));
         let is_worthwhile =
             has_doubt || (rows < SURVEYED_ROWS && columns.iter().any(|it| it.is_open()));
         if !is_worthwhile || !ahead.advance(stream, has_doubt || rows == 0)? {
@@ -120,6 +125,9 @@ pub(super) fn survey(
             && cells.clone().skip(names.len()).all(<[u8]>::is_empty)
         {
             other_width = Some(cells.len());
+        }
+        if rows == 0 && has_gap && cells.clone().all(|it| !it.is_empty() && !is_typed(it)) {
+            options.warnings.add(&stream.origin().uri, SECOND_HEADER);
         }
         rows += 1;
         for (column, cell) in columns.iter_mut().zip(cells).filter(|it| it.0.is_open()) {
@@ -150,9 +158,9 @@ fn weigh(so_far: Evidence, cell: &str, dialect: Dialect, options: &CsvOptions) -
         Evidence::Dates(_) | Evidence::DayOrMonth | Evidence::Plain
             if !options.date_formats.is_empty() =>
         {
-            Evidence::Integers
+            Evidence::Neutral
         }
-        Evidence::Integers if so_far != Evidence::Nothing => so_far,
+        Evidence::Neutral if so_far != Evidence::Nothing => so_far,
         evidence => evidence,
     }
 }
@@ -167,7 +175,7 @@ fn reading(evidence: Evidence, has_commas: bool, options: &CsvOptions) -> Readin
     };
     let found = match evidence {
         Evidence::Numbers(mark) => Some(mark),
-        Evidence::Nothing | Evidence::Integers | Evidence::CommaOrGroup => {
+        Evidence::Nothing | Evidence::Neutral | Evidence::CommaOrGroup => {
             has_commas.then_some(Comma)
         }
         _ => None,

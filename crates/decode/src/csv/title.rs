@@ -115,6 +115,6 @@ fn title(
     Ok(None)
 }
 
-fn is_typed(cell: &[u8]) -> bool {
+pub(super) fn is_typed(cell: &[u8]) -> bool {
     str::from_utf8(cell).is_ok_and(|cell| Class::of_cell(cell) != Class::Text)
 }

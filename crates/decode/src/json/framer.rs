@@ -26,6 +26,8 @@ pub(crate) struct JsonFramer {
     rejects: bool,
     /// Where scanning goes on. After a backslash it may be one past the end.
     scanned: usize,
+    /// Whether it is, so that the byte before it is still to be seen. That may end a line.
+    is_ahead: bool,
     depth: usize,
     in_string: bool,
     in_array: bool,
@@ -69,13 +71,13 @@ impl JsonFramer {
     }
 
     fn last_boundary(&mut self, bytes: &[u8]) -> usize {
-        let mut cut = 0;
+        let (mut cut, mut from) = (0, self.scanned - usize::from(self.is_ahead));
         if !self.wrapped
             && let Some(line) = last_record_line(bytes, self.scanned)
         {
-            (cut, self.scanned, self.depth, self.in_string) = (line, line, 0, false);
+            (cut, from, self.scanned, self.depth, self.in_string) = (line, line, line, 0, false);
         }
-        for at in Marks::new(bytes, self.scanned, is_mark) {
+        for at in Marks::new(bytes, from, is_mark) {
             if self.mark(bytes, at) {
                 (cut, self.cut_in_array) = (at + 1, self.in_array);
                 if self.is_one_array && !self.in_array {
@@ -83,6 +85,7 @@ impl JsonFramer {
                 }
             }
         }
+        self.is_ahead = self.scanned > bytes.len();
         self.scanned = self.scanned.max(bytes.len()) - cut;
         cut
     }
@@ -154,7 +157,8 @@ impl Framer for JsonFramer {
     fn records(&mut self, text: Text) -> JsonRecords {
         if !self.has_cut {
             // A saved position is a boundary, even one that only the bytes after it reveal.
-            (self.scanned, self.depth, self.in_string) = (0, self.in_array.into(), false);
+            (self.scanned, self.depth) = (0, self.in_array.into());
+            (self.is_ahead, self.in_string) = (false, false);
         }
         let in_array = std::mem::replace(&mut self.block_in_array, self.cut_in_array);
         self.is_sampled = false;

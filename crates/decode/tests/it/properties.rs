@@ -152,8 +152,10 @@ proptest! {
         size in 1..80_usize,
     ) {
         let case = case("t.csv", format!("x,y\n1,2\n{text}")).typed("y=int64").rejecting();
-        prop_assume!(case.blocks(None).is_ok());
-        read_every_way(case, size);
+        match case.blocks(None) {
+            Ok(_) => drop(read_every_way(case, size)),
+            Err(error) => prop_assert_eq!(case.blocks(Some(size)).err(), Some(error)),
+        }
     }
 
     #[test]

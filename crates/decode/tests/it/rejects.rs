@@ -58,6 +58,12 @@ fn a_bad_json_record_spares_its_neighbours_and_the_types() {
 }
 
 #[test]
+fn a_backslash_does_not_hide_a_line_end() {
+    let case = case("t.json", "{}\n\"a\\\n\"{}}\n{}\n").rejecting();
+    check(&case, &[(2, b"\"a\\", "escape"), (3, b"\"{}}", "quote")]);
+}
+
+#[test]
 fn a_bad_item_of_an_array_is_rejected_alone() {
     let case = case("t.json", "[{\"a\":NaN},\n {\"a\":1},\n {\"a\":2,}]").rejecting();
     case.gives("a: int64", &["[1]"]);

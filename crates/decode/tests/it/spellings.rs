@@ -67,6 +67,17 @@ fn nothing_that_could_be_data_is_skipped() {
 }
 
 #[test]
+fn a_title_and_a_second_header_are_pointed_out() {
+    for text in ["Sales\n\na,b\n1,2\n", "Keys,,Values\na,b,c\n1,2,3\n"] {
+        let case = case("t.csv", text);
+        case.read(None).unwrap();
+        assert!(
+            matches!(&case.options.csv.warnings.list()[..], [it] if it.contains("--header-line"))
+        );
+    }
+}
+
+#[test]
 fn a_header_alone_gives_its_columns() {
     case("t.csv", "a,b\n").constant("y", Some("1")).gives("a: string; b: string; y: string", &[]);
 }
@@ -111,6 +122,7 @@ fn local_dates_and_numbers_with_one_reading_are_typed() {
         ("2025/03/04|4 Mar 2025|May 5, 2025", "date", "<2025-03-04>|<2025-03-04>|<2025-05-05>"),
         ("1,234|-2,5|7|1.000,25", "float64", "1.234|-2.5|7.0|1000.25"),
         ("1,234.5|1,234", "float64", "1234.5|1234.0"),
+        ("1\u{a0}234,5", "float64", "1234.5"),
         ("1.234", "float64", "1.234"),
     ] {
         let case = column(cells, |_| {});
