@@ -21,7 +21,7 @@ use crate::{
     Block,
     batches::{Batch, Batched},
     block::Blocks,
-    table::unique_names,
+    stored::distinct,
     text::Stream,
 };
 
@@ -34,7 +34,7 @@ pub(crate) fn open(stream: Stream, block_size: usize, from: Position) -> Result<
         let (rows_before, mut bytes) = (container.rows(), Vec::new());
         while container.read(&mut bytes)? && bytes.len() < block_size && container.has_more() {}
         let (size, rows) = (bytes.len(), (container.rows() - rows_before) as usize);
-        let end = Position { records: container.rows(), ..Position::default() };
+        let end = container.position();
         let datums = Datums { schema: schema.clone(), bytes, rows, rows_before };
         let records = Batched::new(datums, rows_before);
         Ok((rows > 0).then(|| Block::new(&origin, records, size, end)))
@@ -73,7 +73,7 @@ impl Batch for Datums {
             .map_err(|_| damaged("it does not follow its schema".into()))?
             .map_err(|error| damaged(error.to_string()))?;
         let names: Vec<_> = batch.schema_ref().fields().iter().map(|field| field.name()).collect();
-        let names = unique_names(&names).into();
+        let names = distinct(&names);
         Ok((batch, names))
     }
 }

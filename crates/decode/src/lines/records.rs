@@ -59,7 +59,10 @@ impl<'a> Binder<'a> {
         let mut sorted: Vec<_> = self.names.iter().collect();
         sorted.sort_unstable();
         self.columns = if sorted.windows(2).any(|pair| pair[0] == pair[1]) {
-            unique_names(&self.names).iter().map(|it| table.fields.index(it)).collect::<Step<_>>()?
+            unique_names(&self.names)
+                .iter()
+                .map(|it| table.fields.index(it))
+                .collect::<Step<_>>()?
         } else {
             self.names.iter().map(|it| table.fields.index(it)).collect::<Step<_>>()?
         };

@@ -2,6 +2,7 @@
 
 use std::{ops::Range, sync::Arc};
 
+use bucketline_core::Crc32c;
 use memchr::memchr;
 
 use super::{
@@ -164,8 +165,7 @@ impl Framer for XmlFramer {
                 None => self.scan_between(bytes),
             };
             match went_on {
-                Ok(true) if self.record.is_none() => cut = self.scanned,
-                Ok(true) => {}
+                Ok(true) => cut = self.record.as_ref().map_or(self.scanned, |it| it.start),
                 Ok(false) => return cut,
                 Err(cause) => self.fault = Some(cause),
             }
@@ -187,6 +187,10 @@ impl Framer for XmlFramer {
         let can_go_on = self.record.is_some() && self.scanned >= length;
         self.shift(length);
         can_go_on
+    }
+
+    fn nesting(&self) -> u32 {
+        Crc32c::of(&self.path.join(&b'/')).0
     }
 
     fn unfinished(&self) -> Option<&'static str> {
