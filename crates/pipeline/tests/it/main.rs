@@ -1,0 +1,4 @@
+//! The pipeline through its public interface.
+
+mod simulation;
+mod stored;
