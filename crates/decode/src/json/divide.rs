@@ -1,5 +1,7 @@
 //! Tells records apart in text that holds bad ones.
 
+use std::borrow::Cow;
+
 use super::{JsonFramer, JsonRecords, check_gap};
 use crate::{
     table::Halves,
@@ -9,10 +11,11 @@ use crate::{
 pub(super) fn halve(records: &JsonRecords, max_depth: usize) -> Halves<JsonRecords> {
     let JsonRecords { text, wrapped, in_array, .. } = records;
     // Where the text is cut has nothing to do with its letters, so invalid UTF-8 can be masked.
-    let ascii: String =
-        text.bytes.iter().map(|&it| if it.is_ascii() { it.into() } else { '?' }).collect();
+    let mask = |&byte: &u8| if byte.is_ascii() { char::from(byte) } else { '?' };
+    let source =
+        text.as_str().map_or_else(|_| text.bytes.iter().map(mask).collect(), Cow::Borrowed);
     let mut walk =
-        Walk { cursor: Cursor::new(&ascii, max_depth), wrapped: *wrapped, in_array: *in_array };
+        Walk { cursor: Cursor::new(&source, max_depth), wrapped: *wrapped, in_array: *in_array };
     let ends = std::iter::from_fn(|| walk.next_end());
     match text.halve(ends, |text| JsonRecords { text, ..*records }) {
         Halves::Two(first, mut second) => {
