@@ -11,4 +11,5 @@ mod objects;
 mod objects_records;
 mod objects_safety;
 mod partitions;
+mod pipes;
 mod support;

@@ -32,6 +32,8 @@ class Case:
     """What Bucketline needs to read the source, and its limits."""
     partition_by: str | None = None
     """A column that every tool moves into Hive folders."""
+    piped: bool = False
+    """Bucketline gets the source from `cat`, by way of its spool."""
 
     def rows(self, base: int) -> int:
         return self.fixed_rows or round(base * self.scale)
@@ -122,6 +124,7 @@ CASES = (
         flags=("--memory=256MiB",),
         partition_by="tenant",
     ),
+    Case("Pipe: NDJSON to NDJSON", EVENTS, "ndjson", "ndjson", peers=(), piped=True),
     Case("Start-up: small NDJSON to Parquet", EVENTS, "ndjson", "parquet", fixed_rows=48),
     Case("Memory: large NDJSON to Parquet", EVENTS, "ndjson", "parquet", scale=10, peers=()),
 )

@@ -67,7 +67,12 @@ def run_ours(binary: Path, case: Case, source: Path, folder: Path) -> Run:
         flags += ["--compression", "gzip"]
     if case.partition_by:
         flags += ["--partition-by", case.partition_by]
-    output, seconds, peak = execute(binary, "run", source, folder, *flags)
+    command = [binary, "run", source, folder, *flags]
+    if case.piped:
+        pipe = 'cat "$0" | "$@"'
+        command = ["sh", "-c", pipe, source, binary, "run", "-", folder, *flags]
+        command += ["--state", folder / "_state"]
+    output, seconds, peak = execute(*command)
     manifests = json.loads(output.splitlines()[-1])["manifests"]
     entries = [entry for m in manifests for entry in json.loads(Path(m).read_text())["resources"]]
     return Run(seconds, peak, [folder / entry["key"] for entry in entries])
