@@ -7,6 +7,8 @@ mod delimited;
 mod harness;
 mod incremental;
 mod rejects;
+mod job_files;
+mod metrics;
 mod objects;
 mod objects_records;
 mod objects_safety;
