@@ -1,7 +1,7 @@
 //! Bad input gives one clear error and the right exit code, and leaves nothing behind.
 
-use super::support::*;
 use crate::harness::World;
+use crate::support::*;
 
 #[test]
 fn a_broken_record_is_named_by_object_and_line() {

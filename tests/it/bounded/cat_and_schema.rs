@@ -4,8 +4,8 @@ use std::io::{BufRead, BufReader};
 
 use serde_json::json;
 
-use super::support::*;
 use crate::harness::World;
+use crate::support::*;
 
 #[test]
 fn cat_prints_its_sources_in_the_order_given_as_ndjson() {

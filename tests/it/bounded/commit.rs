@@ -5,8 +5,8 @@ use std::time::Duration;
 use bucketline_testkit::{Fault, Kind, Rule};
 use rustix::process::Signal;
 
-use super::support::*;
 use crate::harness::{World, eventually};
+use crate::support::*;
 
 #[test]
 fn objects_are_only_ever_created_and_the_manifest_goes_last() {
@@ -16,7 +16,8 @@ fn objects_are_only_ever_created_and_the_manifest_goes_last() {
 
     let mutations = world.server.mutations();
     assert!(mutations.last().unwrap().name.ends_with("/_SUCCESS.json"));
-    let creations = mutations.iter().filter(|it| it.kind == Kind::StartUpload);
+    let creations =
+        mutations.iter().filter(|it| matches!(it.kind, Kind::Upload | Kind::StartUpload));
     let conditions: Vec<_> = creations.map(|request| request.query("ifGenerationMatch")).collect();
     assert_eq!(conditions, vec![Some("0".to_owned()); 4]);
     let write = &world.manifests("gs://lake/out")[0]["write"];
@@ -128,8 +129,8 @@ fn a_part_that_fails_means_no_manifest_and_readers_skip_the_other_parts() {
 fn no_error_deletes_data_once_the_manifest_was_sent() {
     let world = World::new();
     world.put("t.json", ndjson(&numbered(0..4)));
-    world.server.inject(Rule::on(Kind::FinalizeUpload).name_contains("_SUCCESS"), Fault::LoseReply);
-    let afterwards = Rule::any().name_contains("_SUCCESS").when(|it| it.kind != Kind::StartUpload);
+    world.server.inject(Rule::on(Kind::Upload).name_contains("_SUCCESS"), Fault::LoseReply);
+    let afterwards = Rule::any().name_contains("_SUCCESS");
     world.server.inject(afterwards.always(), Fault::Status(503));
     assert_error(
         world.run(&format!("run t.json gs://lake/out --max-retries 2 {QUICK}")),

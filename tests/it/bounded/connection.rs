@@ -1,7 +1,7 @@
 //! Endpoints, encryption keys and who pays.
 
-use super::support::*;
 use crate::harness::World;
+use crate::support::*;
 
 const KMS_KEY: &str = "projects/p/locations/eu/keyRings/r/cryptoKeys/k";
 const KEY: &str = "MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3ODlhYmNkZWY=";

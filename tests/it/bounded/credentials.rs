@@ -5,8 +5,8 @@ use std::time::Duration;
 use bucketline_testkit::{Credentials, Fault, Kind, PRINCIPAL, Request, Rule};
 use serde_json::{Value, json};
 
-use super::support::*;
 use crate::harness::{Output, World};
+use crate::support::*;
 
 /// Parts of every key, token and session URL that the test server knows.
 const SECRETS: [&str; 7] =

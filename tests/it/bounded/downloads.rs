@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use bucketline_testkit::{Attributes, Fault, Kind, Rule};
 
-use super::support::*;
 use crate::harness::{Output, World};
+use crate::support::*;
 
 static TEXT: LazyLock<String> = LazyLock::new(|| ndjson(&wide(0..PAST_THE_SAMPLE)));
 

@@ -2,8 +2,8 @@
 
 use bucketline_testkit::{Fault, Kind, Rule};
 
-use super::support::*;
 use crate::harness::World;
+use crate::support::*;
 
 const RUN: &str = "run t.json gs://lake/out --chunk-size 256KiB --retry-interval 1ms";
 
@@ -38,7 +38,7 @@ fn each_step_of_an_upload_outlasts_a_series_of_faults() {
     let (world, input) = prepared();
     let faults =
         [Fault::ResetMidBody(10), Fault::Status(408), Fault::Status(429), Fault::Status(503)];
-    let steps = [Kind::StartUpload, Kind::UploadChunk, Kind::FinalizeUpload];
+    let steps = [Kind::StartUpload, Kind::UploadChunk, Kind::FinalizeUpload, Kind::Upload];
     for kind in steps {
         faults.iter().for_each(|fault| world.server.inject(kind, fault.clone()));
     }
@@ -58,7 +58,8 @@ fn a_retry_that_meets_its_own_success_needs_no_right_but_to_create() {
             let (world, input) = prepared();
             world.put("u.json", ndjson(&numbered(0..2)));
             world.server.allow_only(rights);
-            for name in ["/t/", "/u/", "_SUCCESS"] {
+            world.server.inject(Rule::on(Kind::Upload).name_contains("_SUCCESS"), fault.clone());
+            for name in ["/t/", "/u/"] {
                 world
                     .server
                     .inject(Rule::on(Kind::FinalizeUpload).name_contains(name), fault.clone());

@@ -4,8 +4,8 @@ use bucketline_testkit::Kind;
 use parquet::file::reader::FileReader;
 use serde_json::json;
 
-use super::support::*;
 use crate::harness::World;
+use crate::support::*;
 
 /// The line `{"n":1}`, as the `zstd` and `bzip2` programs compress it.
 const ZSTD: &[u8] =

@@ -3,8 +3,8 @@
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::support::*;
 use crate::harness::World;
+use crate::support::*;
 
 /// Runs `args`, and gives the run's id and its start, which the id begins with.
 fn run(world: &World, args: &str) -> (String, Timestamp) {

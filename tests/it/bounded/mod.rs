@@ -13,5 +13,4 @@ mod permissions;
 mod report;
 mod runs_and_verify;
 mod sources;
-mod support;
 mod values;

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use super::support::*;
 use crate::harness::World;
+use crate::support::*;
 
 const CREATE: &str = "storage.objects.create";
 const DELETE: &str = "storage.objects.delete";

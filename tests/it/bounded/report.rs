@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use super::support::*;
 use crate::harness::World;
+use crate::support::*;
 
 #[test]
 fn json_gives_one_line_whose_counts_match_what_was_stored() {

@@ -5,8 +5,8 @@ use std::ops::Range;
 use bucketline_testkit::Kind;
 use serde_json::{Value, json};
 
-use super::support::*;
 use crate::harness::{World, eventually};
+use crate::support::*;
 
 /// Commits a run with an object per record, and gives its id.
 fn commit(world: &World, destination: &str, ids: Range<u64>) -> String {

@@ -5,8 +5,8 @@ use std::time::Duration;
 use bucketline_testkit::{Attributes, Kind};
 use serde_json::{Value, json};
 
-use super::support::*;
 use crate::harness::World;
+use crate::support::*;
 
 /// Stores an object whose one record holds `name`.
 fn put_named(world: &World, folder: &str, name: &str) {

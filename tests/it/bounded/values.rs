@@ -3,8 +3,8 @@
 use bucketline_testkit::Kind;
 use serde_json::{Value, json};
 
-use super::support::*;
 use crate::harness::World;
+use crate::support::*;
 
 /// What `input` becomes in Parquet: its records there, and the text that `cat` prints for them.
 fn through_parquet(input: &str, flags: &str) -> (Vec<Value>, String) {
