@@ -1,7 +1,7 @@
 //! What the formats with fixed columns ask of a chunk.
 
-use arrow_array::RecordBatch;
-use arrow_schema::{Schema, SchemaRef};
+use arrow_array::{RecordBatch, new_null_array};
+use arrow_schema::{DataType, Schema, SchemaRef};
 use bucketline_core::{Error, Result};
 use bucketline_schema::Chunk;
 
@@ -17,16 +17,15 @@ impl Table {
     }
 
     /// The batch in `chunk`, if the object can take it.
-    pub(crate) fn admit<'a>(&mut self, chunk: &'a Chunk) -> Result<&'a RecordBatch> {
+    pub(crate) fn admit(&mut self, chunk: &Chunk) -> Result<RecordBatch> {
         let format = self.format;
         let Chunk::Batch(batch) = chunk else {
             return Err(Error::config(format!("{format} takes typed batches, not JSON text")));
         };
-        if batch.num_columns() == 0 && batch.num_rows() > 0 {
-            return Err(Error::data(format!(
-                "{format} cannot hold records that have no fields: use --to ndjson"
-            )));
-        }
+        let batch = match (batch.num_columns(), batch.num_rows()) {
+            (0, rows @ 1..) => placeholder(rows),
+            _ => batch.clone(),
+        };
         match change(self.first.get_or_insert_with(|| batch.schema()), batch.schema_ref()) {
             None => Ok(batch),
             Some(change) => Err(Error::drift(format!(
@@ -34,6 +33,12 @@ impl Table {
             ))),
         }
     }
+}
+
+/// Records without fields still count, and a table needs a column to hold their number.
+fn placeholder(rows: usize) -> RecordBatch {
+    let nulls = new_null_array(&DataType::Utf8, rows);
+    RecordBatch::try_from_iter([("_empty", nulls)]).expect("one column is a valid batch")
 }
 
 fn change(first: &Schema, next: &Schema) -> Option<String> {

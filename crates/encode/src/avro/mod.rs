@@ -44,7 +44,7 @@ impl AvroEncoder {
 
 impl FormatEncoder for AvroEncoder {
     fn write(&mut self, chunk: &Chunk, output: &mut Output) -> Result<()> {
-        let batch = self.table.admit(chunk)?;
+        let batch = &self.table.admit(chunk)?;
         let (types, file) = self.open(batch.schema_ref().fields(), output)?;
         let columns = convert(batch, types)?;
         let record = value::record(&columns)?;

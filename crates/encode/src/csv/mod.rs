@@ -39,7 +39,7 @@ impl Csv {
 
 impl TextFormat for Csv {
     fn write(&mut self, chunk: &Chunk, emit: Emit<'_>) -> Result<()> {
-        let batch = self.table.admit(chunk)?;
+        let batch = &self.table.admit(chunk)?;
         let fields = batch.schema_ref().fields();
         if !std::mem::replace(&mut self.has_header, true) {
             emit(self.header(fields)?.into())?;

@@ -39,7 +39,7 @@ impl ParquetEncoder {
 
 impl FormatEncoder for ParquetEncoder {
     fn write(&mut self, chunk: &Chunk, output: &mut Output) -> Result<()> {
-        let batch = self.table.admit(chunk)?;
+        let batch = &self.table.admit(chunk)?;
         let file = match &mut self.open {
             Some(file) => file,
             None => self.open.insert(self.start(batch.schema_ref())?),

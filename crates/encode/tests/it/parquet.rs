@@ -70,10 +70,7 @@ fn types_that_readers_misread_are_replaced() {
 
 #[test]
 fn what_parquet_cannot_hold_is_refused() {
-    let three_rows = RecordBatchOptions::new().with_row_count(Some(3));
-    let no_columns = RecordBatch::try_new_with_options(Schema::empty().into(), vec![], &three_rows);
     for (batch, cause) in [
-        (no_columns.unwrap(), "no fields"),
         (column(StructArray::new_empty_fields(1, None)), "column \"v\": Parquet has no type"),
         (column(Date64Array::from(vec![1])), "value 1 does not fit"),
         (column(TimestampSecondArray::from(vec![i64::MAX])), "does not fit"),
@@ -85,6 +82,18 @@ fn what_parquet_cannot_hold_is_refused() {
     }
     let json = Chunk::Json(JsonLines::from_checked("{}\n".into(), 1));
     assert_eq!(encoder(".parquet").write(&json).unwrap_err().kind(), ErrorKind::Config);
+}
+
+#[test]
+fn records_without_fields_keep_their_number() {
+    let three_rows = RecordBatchOptions::new().with_row_count(Some(3));
+    let no_columns = RecordBatch::try_new_with_options(Schema::empty().into(), vec![], &three_rows);
+    let no_columns = no_columns.unwrap();
+    let (stored, _) = round_trip(&no_columns);
+    assert_eq!(
+        (stored.num_rows(), stored["_empty"].null_count()),
+        (no_columns.num_rows(), no_columns.num_rows())
+    );
 }
 
 #[test]
