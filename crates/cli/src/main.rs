@@ -1,4 +1,12 @@
-//! The `bucketline` command.
+//! The `bucketline` command: flags, job files, progress, metrics and exit codes, on the crate of
+//! that name.
+//!
+//! `args` defines every flag once. `job` adds those of a job file, `commands` calls the library
+//! with them, and `ui` and `metrics` say what came of it.
+//!
+//! ```text
+//! bucketline run examples/orders.csv out --to parquet
+//! ```
 
 mod args;
 mod commands;

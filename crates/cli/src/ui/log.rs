@@ -56,7 +56,11 @@ pub fn conceal(mut variables: Vec<(String, String)>) {
 fn concealed(text: &str) -> String {
     SECRETS.get().into_iter().flatten().fold(text.into(), |text, (name, value)| {
         let (quoted, name) = (format!("{value:?}"), format!("${{{name}}}"));
-        text.replace(&quoted, &format!("\"{name}\"")).replace(value, &name)
+        let text = text.replace(&quoted, &format!("\"{name}\"")).replace(value, &name);
+        // A parser may quote only the piece at which it gave up.
+        let is_piece = |part: &str| part.len() >= SHORTEST_SECRET && value.contains(part);
+        let parts = text.split('"').map(|part| if is_piece(part) { name.as_str() } else { part });
+        parts.collect::<Vec<_>>().join("\"")
     })
 }
 
