@@ -2,6 +2,7 @@
 
 mod corpus;
 mod servers;
+mod state_bench;
 mod tools;
 
 use std::ffi::OsStr;
@@ -11,6 +12,7 @@ use clap::Parser;
 
 use crate::{
     servers::{Serve, TestServers},
+    state_bench::StateBench,
     tools::{Python, binary, cargo, run, target_dir},
 };
 
@@ -36,7 +38,7 @@ enum Task {
 
 #[derive(clap::Args)]
 struct Bench {
-    /// Runs only the cases whose name contains this.
+    /// Runs only the cases whose name contains this, or with `state` those of jobs and moves.
     #[arg(default_value = "", hide_default_value = true)]
     filter: String,
     /// The rows of an input. The memory case has ten times as many.
@@ -83,9 +85,20 @@ fn lint() -> Result<()> {
 fn bench(options: &Bench) -> Result<()> {
     run(&mut cargo("build --release --package bucketline-cli"))?;
     let Bench { filter, rows, runs } = options;
-    run(Python::with("requirements-bench.txt")?
-        .command(&format!("xtask/bench/main.py --rows {rows} --runs {runs}"))
-        .arg(format!("--filter={filter}"))
-        .args([OsStr::new("--binary"), binary("release")?.as_ref()])
-        .args([OsStr::new("--folder"), target_dir()?.join("bench").as_ref()]))
+    let python = Python::with("requirements-bench.txt")?;
+    if filter != "state" {
+        run(python
+            .command(&format!("xtask/bench/main.py --rows {rows} --runs {runs}"))
+            .arg(format!("--filter={filter}"))
+            .args([OsStr::new("--binary"), binary("release")?.as_ref()])
+            .args([OsStr::new("--folder"), target_dir()?.join("bench").as_ref()]))?;
+    }
+    match filter.as_str() {
+        // The test server runs in this process, and without optimization it would set the pace.
+        "" | "state" if cfg!(debug_assertions) => run(&mut cargo(&format!(
+            "run --release --package xtask -- bench state --rows {rows} --runs {runs}"
+        ))),
+        "" | "state" => StateBench::report(&python, *rows, *runs),
+        _ => Ok(()),
+    }
 }

@@ -26,7 +26,7 @@ pub fn binary(profile: &str) -> Result<PathBuf> {
 }
 
 /// A command in the workspace's root, which cannot ask a real metadata server for credentials.
-fn command(program: impl AsRef<OsStr>, words: &str) -> Command {
+pub fn command(program: impl AsRef<OsStr>, words: &str) -> Command {
     let mut command = Command::new(program);
     command
         .args(words.split_whitespace())
