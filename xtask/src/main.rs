@@ -2,6 +2,7 @@
 
 mod corpus;
 mod servers;
+mod soak;
 mod state_bench;
 mod tools;
 
@@ -34,6 +35,8 @@ enum Task {
     Bench(Bench),
     /// Reads other projects' test files, and compares the values with another reader's.
     Corpus(corpus::Corpus),
+    /// Pipes records through expiring tokens, an outage and kills, and checks that each lands once.
+    Soak(soak::Soak),
 }
 
 #[derive(clap::Args)]
@@ -56,6 +59,7 @@ fn main() -> Result<()> {
         Task::Gcs(options) => servers::serve(&options),
         Task::Bench(options) => bench(&options),
         Task::Corpus(options) => corpus::check(&options),
+        Task::Soak(options) => soak::soak(&options),
     }
 }
 
