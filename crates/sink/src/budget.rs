@@ -5,12 +5,16 @@ use std::sync::{
     atomic::{AtomicUsize, Ordering::Relaxed},
 };
 
+use bucketline_core::Result;
+use bucketline_store::Store;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use crate::roll::Fill;
+use crate::{roll::Fill, task::blocking};
 
 /// Past this many, splitting each chunk among writers costs more than sorting does.
 const MOST_STREAMS: usize = 16;
+/// The local files that are completed at once. Each holds a thread while it waits for the disk.
+const OPEN_FILES: usize = 8;
 /// About the most that one encoder buffers.
 const ENCODER: usize = 24 << 20;
 
@@ -39,11 +43,15 @@ pub(crate) struct Budget {
     draining: Gate,
     /// The most that one of those holds, in its encoder and its upload.
     object: usize,
+    /// Turns to compute.
+    cores: Semaphore,
 }
 
 impl Budget {
-    /// `upload` is the most that one open upload holds.
-    pub fn new(memory: u64, upload: usize) -> Self {
+    pub fn new(memory: u64, store: &dyn Store) -> Self {
+        let upload = store.upload_memory();
+        let crowd = if store.bucket().is_some() { Gate::CROWD } else { OPEN_FILES };
+        let draining = Gate::new((memory / 4).min(1 << 30) as usize, 1);
         let memory = usize::try_from(memory).unwrap_or(usize::MAX);
         Self {
             queue: Gate::new((memory / 32).min(16 << 20), 2),
@@ -52,12 +60,23 @@ impl Budget {
             encoders: memory / 4,
             buffered: Arc::default(),
             shelf: memory / 32,
-            held: (memory / 8).min(256 << 20),
-            page: (memory / 1024).clamp(32 << 10, 512 << 10),
+            held: (memory / 16).min(256 << 20),
+            page: (memory / 2048).clamp(16 << 10, 512 << 10),
             streams: (memory / 4 / upload.max(1)).clamp(2, MOST_STREAMS),
-            draining: Gate::new((memory / 4).min(1 << 30), 1),
+            draining: Gate { least: draining.most / crowd, ..draining },
+            cores: Semaphore::new(rayon::current_num_threads() + 1),
             object: upload + ENCODER,
         }
+    }
+
+    /// Runs `work` on the thread pool, once it has a turn. Allocators keep memory for each thread,
+    /// so the work of thousands of objects must not spread over as many threads as it can get.
+    pub async fn compute<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let _turn = self.cores.acquire().await;
+        blocking(move || rayon::scope(|_| work())).await
     }
 
     /// Waits until there is room to write an object from `input` bytes of records.

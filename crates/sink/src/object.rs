@@ -14,7 +14,6 @@ use crate::{
     plan::Route,
     roll::Fill,
     shared::{Shared, warn_if_left},
-    task::blocking,
 };
 
 pub(crate) struct Object {
@@ -87,7 +86,8 @@ impl Object {
         step: impl FnOnce(&mut Encoder) -> Result<()> + Send + 'static,
     ) -> Result<()> {
         let mut encoder = self.take_encoder();
-        let encoded = blocking(move || step(&mut encoder).map(|()| encoder)).await;
+        let encoded =
+            self.shared.budget.compute(move || step(&mut encoder).map(|()| encoder)).await;
         let mut encoder = encoded.map_err(|error| error.context(self.uri()))?;
         let pieces = encoder.take();
         self.fill.size = encoder.size();
@@ -97,7 +97,7 @@ impl Object {
 
     async fn finish_encoding(&mut self) -> Result<()> {
         let encoder = self.take_encoder();
-        let pieces = blocking(move || encoder.finish()).await;
+        let pieces = self.shared.budget.compute(move || encoder.finish()).await;
         self.send(pieces.map_err(|error| error.context(self.uri()))?).await
     }
 
@@ -143,8 +143,8 @@ impl Object {
 /// Puts a complete upload where it waits to become `target`.
 async fn hold(shared: &Arc<Shared>, staged: Staged, target: String) -> Result<Pending> {
     if staged.name == target {
-        let shared = shared.clone();
-        return blocking(move || shared.shelve(&staged).map(Pending::Finalize)).await;
+        let keeper = shared.clone();
+        return shared.budget.compute(move || keeper.shelve(&staged).map(Pending::Finalize)).await;
     }
     let source = shared.plan.place.store.finalize(&staged).await?;
     Ok(Pending::Rename { source: source.into(), target })

@@ -34,7 +34,7 @@ pub(crate) struct Shared {
 
 impl Shared {
     pub fn new(plan: Plan) -> Self {
-        let budget = Budget::new(plan.settings.memory, plan.place.store.upload_memory());
+        let budget = Budget::new(plan.settings.memory, &*plan.place.store);
         Self {
             shelf: Shelf::new(budget.shelf).into(),
             plan,

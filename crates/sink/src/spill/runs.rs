@@ -13,7 +13,7 @@ use bucketline_schema::Chunk;
 use super::page::{Page, Result, alike};
 
 /// So many runs of one level become one of the next, which bounds the pages that a merge holds.
-const FAN_IN: usize = 64;
+const FAN_IN: usize = 128;
 /// A piece of a page counts as at least this large, for the arrays that describe it.
 const LEAST_PIECE: usize = 256;
 

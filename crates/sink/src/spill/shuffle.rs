@@ -125,10 +125,10 @@ impl Shuffle {
             writers.finish(&self.lanes[*id as usize].route).await?;
         }
         let (runs, held, page) = (self.runs().await?, self.take_held(), writers.budget().page);
-        let (sender, mut merged) = mpsc::channel(4);
+        let (sender, mut merged) = mpsc::channel(2);
         let merging = spawn_blocking(move || {
             let mut merge = runs.merge(pages(held, page))?;
-            while let Some(piece) = merge.page(PIECE.min(4 * page), true)?
+            while let Some(piece) = merge.page(PIECE.min(8 * page), true)?
                 && sender.blocking_send(piece).is_ok()
             {}
             Ok(())
