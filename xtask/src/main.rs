@@ -1,10 +1,15 @@
 //! Project tasks, run as `cargo xtask TASK`.
 
+mod bucket;
 mod corpus;
+mod crates;
+mod flags;
+mod package;
 mod servers;
 mod soak;
 mod state_bench;
 mod tools;
+mod workspace;
 
 use std::ffi::OsStr;
 
@@ -26,6 +31,9 @@ enum Task {
         /// Skips the Rust tests.
         #[arg(long)]
         python_only: bool,
+        /// Instead, runs the store's conformance checks and some experiments in a bucket.
+        #[arg(long, value_name = "gs://BUCKET/PREFIX", conflicts_with = "python_only")]
+        bucket: Option<String>,
     },
     /// Checks formatting, lints and Python types.
     Lint,
@@ -35,6 +43,12 @@ enum Task {
     Bench(Bench),
     /// Reads other projects' test files, and compares the values with another reader's.
     Corpus(corpus::Corpus),
+    /// Checks each crate's dependencies, front page and example, and builds it with each feature.
+    Crates(crates::Crates),
+    /// Packages the crates, and installs and runs them outside the checkout.
+    Package,
+    /// Rewrites docs/flags.md.
+    Flags,
     /// Pipes records through expiring tokens, an outage and kills, and checks that each lands once.
     Soak(soak::Soak),
 }
@@ -54,11 +68,15 @@ struct Bench {
 
 fn main() -> Result<()> {
     match Task::parse() {
-        Task::Test { python_only } => test(python_only),
+        Task::Test { bucket: Some(url), .. } => bucket::test(&url),
+        Task::Test { python_only, .. } => test(python_only),
         Task::Lint => lint(),
         Task::Gcs(options) => servers::serve(&options),
         Task::Bench(options) => bench(&options),
         Task::Corpus(options) => corpus::check(&options),
+        Task::Crates(options) => crates::check(&options),
+        Task::Package => package::check(),
+        Task::Flags => flags::write(),
         Task::Soak(options) => soak::soak(&options),
     }
 }
@@ -83,6 +101,7 @@ fn lint() -> Result<()> {
     let python = Python::with("requirements.txt")?;
     run(&mut python.command("-m ruff check ."))?;
     run(&mut python.command("-m mypy --config-file xtask/mypy.ini xtask/bench"))?;
+    run(&mut python.command("-m mypy --config-file xtask/mypy.ini xtask/bucket"))?;
     run(&mut python.command("-m mypy --config-file xtask/mypy.ini xtask/corpus"))
 }
 

@@ -1,0 +1,15 @@
+//! Writes the reference of flags.
+
+use std::fs;
+
+use anyhow::Result;
+
+use crate::{
+    tools::cargo,
+    workspace::{Workspace, output},
+};
+
+pub fn write() -> Result<()> {
+    let page = output(&mut cargo("run --package bucketline-cli -- flag-reference"))?;
+    Ok(fs::write(Workspace::read()?.workspace_root.join("docs/flags.md"), page)?)
+}
