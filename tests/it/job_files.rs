@@ -77,7 +77,7 @@ fn a_mistake_is_named_with_its_line() {
         ("glob:\n- a\n- ${UNSET}", &[":5:", "UNSET is unset"]),
         ("max-rejects: 3\nto: csv", &[":3:", "--rejects"]),
         ("anonymous: true\ncredentials: key.json\nto: csv", &[":4:", "--anonymous"]),
-        ("to: csv\n  trim: true", &[":4:"]),
+        ("to: csv\nglob: *.csv", &[":4:", "quote text"]),
         ("---\nto: csv", &[":4:", "one document"]),
     ];
     let world = world();

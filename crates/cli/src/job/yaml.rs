@@ -1,6 +1,6 @@
 //! The YAML of a job file, as text with line numbers. No scalar is given a type here.
 
-use saphyr_parser::{Event, Parser, ScalarStyle, StrInput};
+use saphyr_parser::{Event, Parser, ScalarStyle, ScanError, StrInput};
 
 /// What is wrong, and on which line.
 #[derive(Debug)]
@@ -38,8 +38,7 @@ struct Events<'a>(Parser<'a, StrInput<'a>>);
 impl<'a> Events<'a> {
     fn next(&mut self) -> Result<(Event<'a>, usize), Fault> {
         for event in &mut self.0 {
-            let (event, span) =
-                event.map_err(|error| Fault(error.marker().line(), error.info().into()))?;
+            let (event, span) = event.map_err(malformed)?;
             if !matches!(event, Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd) {
                 return Ok((event, span.start.line()));
             }
@@ -85,6 +84,11 @@ impl<'a> Events<'a> {
             }
         }
     }
+}
+
+fn malformed(error: ScanError) -> Fault {
+    let advice = "check the indentation, and quote text that starts with a mark or holds ': '";
+    Fault(error.marker().line(), format!("not YAML ({}): {advice}", error.info()))
 }
 
 fn scalar((event, line): (Event<'_>, usize), key: Option<&Text>) -> Result<Text, Fault> {
