@@ -14,6 +14,9 @@ use super::page::{Page, Result};
 const ARRAY_OVERHEAD: usize = 256;
 const ROW_OVERHEAD: usize = 12;
 
+/// Chunks, each after the number of its route.
+type ByRoute = Vec<(u32, Chunk)>;
+
 /// Records as they came, each with the number of its route.
 pub(super) struct Held {
     pub chunk: Chunk,
@@ -49,7 +52,7 @@ impl Held {
     }
 
     /// The records of each of the few routes `wanted`, and then the rest.
-    pub fn split(self, wanted: &[u32]) -> Result<(Vec<(u32, Chunk)>, Option<Self>)> {
+    pub fn split(self, wanted: &[u32]) -> Result<(ByRoute, Option<Self>)> {
         let mut rows = vec![Vec::new(); wanted.len() + 1];
         for (row, id) in self.ids.iter().enumerate() {
             rows[wanted.iter().position(|it| it == id).unwrap_or(wanted.len())].push((0, row));
