@@ -217,7 +217,7 @@ impl Objects {
     fn read(&mut self, objects: Vec<Arc<Object>>, types: Types) {
         self.tally.line_up(&objects);
         self.left.clear();
-        if !self.more && self.reading.watch.is_none() {
+        if !self.more && self.urgent.is_empty() && self.reading.watch.is_none() {
             for object in &objects {
                 *self.left.entry(object.resource.clone()).or_default() += 1;
             }
