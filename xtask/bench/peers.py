@@ -1,6 +1,6 @@
-"""Runs one peer on one file and prints its seconds, counted after its import and start-up.
+"""Runs one peer and prints its seconds and CPU seconds, counted after its import and start-up.
 
-    peers.py PEER SOURCE TARGET [PARTITION_COLUMN]
+    peers.py PEER CASE SOURCE TARGET
 
 Peers may reorder rows and leave timestamps as text. Parquet uses snappy, and gzip the lowest level
 that the peer offers. Each is imported only in its own process, so that its memory is its own.
@@ -11,6 +11,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from cases import Case, named
 
 if TYPE_CHECKING:
     import duckdb
@@ -29,8 +31,8 @@ def quoted(path: Path | str) -> str:
     return "'" + str(path).replace("'", "''") + "'"
 
 
-def extension(path: Path) -> str:
-    return path.name.partition(".")[2]
+def pattern(path: Path) -> Path:
+    return path / f"*{path.suffix}" if path.is_dir() else path
 
 
 def connect_duckdb() -> "duckdb.DuckDBPyConnection":
@@ -41,20 +43,28 @@ def connect_duckdb() -> "duckdb.DuckDBPyConnection":
     return db
 
 
-def duckdb_job(source: Path, target: Path, key: str | None = None) -> Job:
+def duckdb_job(case: Case, source: Path, target: Path) -> Job:
     db = connect_duckdb()
     db.sql("SET preserve_insertion_order = false")
-    options = DUCKDB_OPTIONS[extension(target)] + (f", PARTITION_BY ({key})" if key else "")
-    return lambda: db.sql(f"COPY (FROM {quoted(source)}) TO {quoted(target)} ({options})")
+    key, null = case.partition_by, case.dataset.null
+    options = DUCKDB_OPTIONS[case.target] + (f", PARTITION_BY ({key})" if key else "")
+    table = (
+        f"read_csv({quoted(source)}, nullstr = {quoted(null)})"
+        if null
+        else quoted(source)
+    )
+    return lambda: db.sql(f"COPY (FROM {table}) TO {quoted(target)} ({options})")
 
 
-def polars_job(source: Path, target: Path, key: str | None = None) -> Job:
+def polars_job(case: Case, source: Path, target: Path) -> Job:
     import polars as pl
 
+    key = case.partition_by
     files = pl.PartitionBy(target, key=key, include_key=False) if key else target
     scans: dict[str, Callable[[Path], pl.LazyFrame]] = {
         "parquet": pl.scan_parquet,
-        "csv": pl.scan_csv,
+        "avro": lambda path: pl.read_avro(path).lazy(),
+        "csv": lambda path: pl.scan_csv(path, null_values=case.dataset.null or None),
         "ndjson": pl.scan_ndjson,
     }
     sinks: dict[str, Callable[[pl.LazyFrame], object]] = {
@@ -66,24 +76,32 @@ def polars_job(source: Path, target: Path, key: str | None = None) -> Job:
             target, compression="gzip", compression_level=1, maintain_order=False
         ),
     }
-    scan = scans[extension(source).removesuffix(".gz")]
-    return lambda: sinks[extension(target)](scan(source))
+    scan = scans[case.source.removesuffix(".gz")]
+    return lambda: sinks[case.target](scan(source))
 
 
-def chdb_job(source: Path, target: Path) -> Job:
+def chdb_job(case: Case, source: Path, target: Path) -> Job:
     import chdb
 
-    def file(path: Path) -> str:
-        formats = {"parquet": "Parquet", "csv": "CSVWithNames", "ndjson": "JSONEachRow"}
-        return f"file({quoted(path)}, {formats[extension(path).removesuffix('.gz')]})"
+    def file(path: Path, extension: str) -> str:
+        formats = {
+            "avro": "Avro",
+            "parquet": "Parquet",
+            "csv": "CSVWithNames",
+            "ndjson": "JSONEachRow",
+        }
+        return f"file({quoted(path)}, {formats[extension.removesuffix('.gz')]})"
 
     db = chdb.connect(":memory:")
     db.query("SET output_format_parquet_compression_method = 'snappy'")
     db.query("SET output_format_compression_level = 1, session_timezone = 'UTC'")
-    return lambda: db.query(f"INSERT INTO FUNCTION {file(target)} SELECT * FROM {file(source)}")
+    if case.dataset.null:
+        db.query(f"SET format_csv_null_representation = {quoted(case.dataset.null)}")
+    into, rows = file(target, case.target), file(source, case.source)
+    return lambda: db.query(f"INSERT INTO FUNCTION {into} SELECT * FROM {rows}")
 
 
-JOBS: dict[str, Callable[..., Job]] = {
+JOBS: dict[str, Callable[[Case, Path, Path], Job]] = {
     "DuckDB": duckdb_job,
     "Polars": polars_job,
     "chDB": chdb_job,
@@ -91,11 +109,11 @@ JOBS: dict[str, Callable[..., Job]] = {
 
 
 def main() -> None:
-    peer, source, target, *key = sys.argv[1:]
-    job = JOBS[peer](Path(source), Path(target), *key)
-    start = time.perf_counter()
+    peer, name, source, target = sys.argv[1:]
+    job = JOBS[peer](named(name), pattern(Path(source)), Path(target))
+    start, cpu_start = time.perf_counter(), time.process_time()
     job()
-    print(time.perf_counter() - start)
+    print(time.perf_counter() - start, time.process_time() - cpu_start)
 
 
 if __name__ == "__main__":

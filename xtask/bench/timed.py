@@ -8,4 +8,5 @@ import sys
 from main import execute
 
 if __name__ == "__main__":
-    print(*execute(*sys.argv[1:])[1:])
+    _, cost = execute(*sys.argv[1:])
+    print(cost.seconds, cost.peak_bytes)

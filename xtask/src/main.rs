@@ -58,12 +58,15 @@ struct Bench {
     /// Runs only the cases whose name contains this, or with `state` those of jobs and moves.
     #[arg(default_value = "", hide_default_value = true)]
     filter: String,
-    /// The rows of an input. The memory case has ten times as many.
-    #[arg(long, default_value_t = 2_000_000, value_parser = clap::value_parser!(u32).range(1..))]
+    /// The rows of an input. The memory case has 20 times as many.
+    #[arg(long, default_value_t = 1_000_000, value_parser = clap::value_parser!(u32).range(1..))]
     rows: u32,
     /// How often each tool runs. The best time counts.
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     runs: u32,
+    /// Another number gives other records.
+    #[arg(long, default_value_t = 0)]
+    seed: u32,
 }
 
 fn main() -> Result<()> {
@@ -107,11 +110,11 @@ fn lint() -> Result<()> {
 
 fn bench(options: &Bench) -> Result<()> {
     run(&mut cargo("build --release --package bucketline-cli"))?;
-    let Bench { filter, rows, runs } = options;
+    let Bench { filter, rows, runs, seed } = options;
     let python = Python::with("requirements-bench.txt")?;
     if filter != "state" {
         run(python
-            .command(&format!("xtask/bench/main.py --rows {rows} --runs {runs}"))
+            .command(&format!("xtask/bench/main.py --rows {rows} --runs {runs} --seed {seed}"))
             .arg(format!("--filter={filter}"))
             .args([OsStr::new("--binary"), binary("release")?.as_ref()])
             .args([OsStr::new("--folder"), target_dir()?.join("bench").as_ref()]))?;
