@@ -8,7 +8,8 @@ use super::{
     short::{Pen, Short, into_writer, short},
     string::write_base64,
     time::{
-        write_date, write_date_millis, write_duration, write_interval, write_time, write_timestamp,
+        Day, write_date, write_date_millis, write_duration, write_interval, write_time,
+        write_timestamp,
     },
     value::{Writer, nullable},
 };
@@ -49,19 +50,33 @@ fn each<'a, T: ArrowPrimitiveType>(
 
 fn numeric(array: &dyn Array) -> Option<Values<'_>> {
     Some(match *array.data_type() {
-        Int8 => each::<Int8Type>(array, write_integer),
-        Int16 => each::<Int16Type>(array, write_integer),
-        Int32 => each::<Int32Type>(array, write_integer),
-        Int64 => each::<Int64Type>(array, write_integer),
-        UInt8 => each::<UInt8Type>(array, write_integer),
-        UInt16 => each::<UInt16Type>(array, write_integer),
-        UInt32 => each::<UInt32Type>(array, write_integer),
-        UInt64 => each::<UInt64Type>(array, write_integer),
+        Int8 => integers::<Int8Type>(array),
+        Int16 => integers::<Int16Type>(array),
+        Int32 => integers::<Int32Type>(array),
+        Int64 => integers::<Int64Type>(array),
+        UInt8 => integers::<UInt8Type>(array),
+        UInt16 => integers::<UInt16Type>(array),
+        UInt32 => integers::<UInt32Type>(array),
+        UInt64 => integers::<UInt64Type>(array),
         Float16 => each::<Float16Type>(array, write_half),
         Float32 => each::<Float32Type>(array, write_float),
-        Float64 => each::<Float64Type>(array, write_double),
+        Float64 => each::<Float64Type>(
+            array,
+            #[inline(always)]
+            |value, out| write_double(value, out),
+        ),
         _ => return None,
     })
+}
+
+fn integers<T: ArrowPrimitiveType<Native: itoa::Integer + TryInto<u32>>>(
+    array: &dyn Array,
+) -> Values<'_> {
+    each::<T>(
+        array,
+        #[inline(always)]
+        |value, out| write_integer(value, out),
+    )
 }
 
 fn decimals(array: &dyn Array) -> Option<Writer<'_>> {
@@ -119,11 +134,13 @@ fn temporal(array: &dyn Array) -> Option<Values<'_>> {
 }
 
 fn timestamp<T: ArrowTimestampType>(array: &dyn Array) -> Values<'_> {
-    let is_utc = array.as_primitive::<T>().timezone().is_some_and(|zone| !zone.is_empty());
+    let values = array.as_primitive::<T>();
+    let is_utc = values.timezone().is_some_and(|zone| !zone.is_empty());
+    let usual = Day::of(values.values().first().copied().unwrap_or(0), T::UNIT);
     each::<T>(
         array,
         #[inline(always)]
-        move |value, out| write_timestamp(value, T::UNIT, is_utc, out),
+        move |value, out| write_timestamp(value, T::UNIT, is_utc, Some(&usual), out),
     )
 }
 

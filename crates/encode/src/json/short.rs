@@ -49,13 +49,12 @@ pub(super) fn short<'a>(
 ) -> Box<dyn Short + 'a> {
     match array.nulls().filter(|nulls| nulls.null_count() > 0) {
         None => Box::new(write),
-        Some(nulls) => {
-            Box::new(
-                move |index, out: &mut Pen<'_>| {
-                    if nulls.is_null(index) { out.put(b"null") } else { write(index, out) }
-                },
-            )
-        }
+        Some(nulls) => Box::new(
+            #[inline(always)]
+            move |index, out: &mut Pen<'_>| {
+                if nulls.is_null(index) { out.put(b"null") } else { write(index, out) }
+            },
+        ),
     }
 }
 

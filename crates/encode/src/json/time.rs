@@ -6,7 +6,7 @@ use arrow_schema::TimeUnit;
 
 use super::{
     number::{eight_digits, write_integer},
-    short::Pen,
+    short::{Pen, ROOM},
 };
 
 const DAY: i64 = 86_400;
@@ -44,17 +44,56 @@ pub(super) fn write_date(days: i64, out: &mut Pen<'_>) {
 pub(super) fn write_date_millis(millis: i64, out: &mut Pen<'_>) {
     match millis % (DAY * 1000) {
         0 => write_date(millis / (DAY * 1000), out),
-        _ => write_timestamp(millis, TimeUnit::Millisecond, false, out),
+        _ => write_timestamp(millis, TimeUnit::Millisecond, false, None, out),
+    }
+}
+
+/// A day with its text made once. Timestamps that are stored together often share theirs.
+pub(super) struct Day {
+    first_second: i64,
+    text: [u8; Self::WIDTH],
+}
+
+impl Day {
+    const WIDTH: usize = "\"2026-01-01T".len();
+
+    /// The day of a timestamp, or the nearest one whose year has four digits.
+    pub(super) fn of(value: i64, unit: TimeUnit) -> Self {
+        let days = split(value, unit).0.div_euclid(DAY).clamp(-719_528, 2_932_896);
+        let mut room = [0; ROOM];
+        Pen::write(&mut room, |out| timestamp_start(days, out));
+        Self { first_second: days * DAY, text: std::array::from_fn(|at| room[at]) }
     }
 }
 
 #[inline(always)]
-pub(super) fn write_timestamp(value: i64, unit: TimeUnit, is_utc: bool, out: &mut Pen<'_>) {
-    let (seconds, nanos) = split(value, unit);
+fn timestamp_start(days: i64, out: &mut Pen<'_>) {
     out.put(b"\"");
-    date(seconds.div_euclid(DAY), out);
+    date(days, out);
     out.put(b"T");
-    clock(seconds.rem_euclid(DAY) as u64, nanos, out);
+}
+
+#[inline(always)]
+pub(super) fn write_timestamp(
+    value: i64,
+    unit: TimeUnit,
+    is_utc: bool,
+    usual: Option<&Day>,
+    out: &mut Pen<'_>,
+) {
+    let (seconds, nanos) = split(value, unit);
+    let in_day =
+        match usual.filter(|day| (day.first_second..day.first_second + DAY).contains(&seconds)) {
+            Some(day) => {
+                out.put(&day.text);
+                seconds - day.first_second
+            }
+            None => {
+                timestamp_start(seconds.div_euclid(DAY), out);
+                seconds.rem_euclid(DAY)
+            }
+        };
+    clock(in_day as u64, nanos, out);
     if is_utc {
         out.put(b"Z");
     }
@@ -128,9 +167,10 @@ fn clock(seconds: u64, nanos: u32, out: &mut Pen<'_>) {
     if hours >= 100 {
         write_integer(hours / 100, out);
     }
-    let [_, _, a, b, c, d, e, f] =
-        eight_digits((hours % 100) as u32 * 10_000 + rest / 60 * 100 + rest % 60);
-    out.put(&[a, b, b':', c, d, b':', e, f]);
+    // The three numbers are split into digits at once, each at its place in the text.
+    let parts = (hours % 100) | u64::from(rest / 60) << 24 | u64::from(rest % 60) << 48;
+    let tens = (parts * 103) >> 10 & 0x000f_0000_0f00_000f;
+    out.put(&(tens | (parts - 10 * tens) << 8 | u64::from_le_bytes(*b"00:00:00")).to_le_bytes());
     fraction(nanos, out);
 }
 

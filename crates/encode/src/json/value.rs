@@ -13,7 +13,7 @@ use bucketline_schema::JSON_TEXT_KEY;
 use super::{scalar, short::Short, string};
 
 /// Most keys are at most this long, with their punctuation.
-pub(super) const KEY_WIDTH: usize = 16;
+pub(super) const KEY_WIDTH: usize = 32;
 
 /// Writes the value at an index.
 pub(crate) type Writer<'a> = Box<dyn Fn(usize, &mut Vec<u8>) + Sync + 'a>;
@@ -43,32 +43,43 @@ pub(super) enum Member<'a> {
 
 impl<'a> Object<'a> {
     pub(super) fn new(fields: &Fields, columns: &'a [ArrayRef], rows: usize) -> Result<Self> {
-        let (mut frame, mut members) = (vec![b'{'], Vec::with_capacity(fields.len()));
-        for (field, column) in fields.iter().zip(columns) {
-            if !members.is_empty() {
-                frame.push(b',');
+        let mut object = Self { frame: Vec::new(), members: Vec::with_capacity(fields.len()) };
+        object.add_object(fields, columns, rows)?;
+        object.frame.extend([0; KEY_WIDTH]);
+        Ok(object)
+    }
+
+    fn add_object(&mut self, fields: &Fields, columns: &'a [ArrayRef], rows: usize) -> Result<()> {
+        self.frame.push(b'{');
+        for (position, (field, column)) in fields.iter().zip(columns).enumerate() {
+            if position > 0 {
+                self.frame.push(b',');
             }
-            string::write(field.name().as_bytes(), &mut frame);
-            frame.push(b':');
-            let context = Context::new(field, rows);
-            match column.as_string_opt().filter(|a| a.null_count() == 0 && context.is_plain(a)) {
-                Some(array) => {
-                    let (offsets, bytes) = (array.value_offsets(), array.value_data());
-                    members.push((frame.len() + 1, Member::Bare { offsets, bytes }));
-                    frame.extend_from_slice(b"\"\"");
-                }
-                None => {
-                    let member = match scalar::short_values(column) {
-                        Some(values) => Member::Short(values),
-                        None => Member::Other(context.writer(column)?),
-                    };
-                    members.push((frame.len(), member));
-                }
-            }
+            string::write(field.name().as_bytes(), &mut self.frame);
+            self.frame.push(b':');
+            self.add_value(column, Context::new(field, rows))?;
         }
-        frame.push(b'}');
-        frame.extend([0; KEY_WIDTH]);
-        Ok(Self { frame, members })
+        self.frame.push(b'}');
+        Ok(())
+    }
+
+    /// Without nulls, the braces and keys of a struct and the quotes of a string join the frame.
+    fn add_value(&mut self, column: &'a dyn Array, context: Context) -> Result<()> {
+        let (at, is_full) = (self.frame.len(), column.null_count() == 0);
+        if is_full && let Some(array) = column.as_struct_opt() {
+            self.add_object(array.fields(), array.columns(), context.rows)?;
+        } else if is_full
+            && let Some(array) = column.as_string_opt().filter(|it| context.is_plain(it))
+        {
+            let (offsets, bytes) = (array.value_offsets(), array.value_data());
+            self.members.push((at + 1, Member::Bare { offsets, bytes }));
+            self.frame.extend_from_slice(b"\"\"");
+        } else if let Some(values) = scalar::short_values(column) {
+            self.members.push((at, Member::Short(values)));
+        } else {
+            self.members.push((at, Member::Other(context.writer(column)?)));
+        }
+        Ok(())
     }
 
     fn write(&self, index: usize, out: &mut Vec<u8>) {

@@ -68,6 +68,19 @@ fn times_are_iso_over_their_whole_range() {
         TimestampSecondArray::from(vec![i64::MAX, i64::MIN]),
         r#""+292277026596-12-04T15:30:07" "-292277022657-01-27T08:29:52""#,
     );
+    check(
+        TimestampSecondArray::from(vec![5, -1, 0, 86_399, 86_400]),
+        r#""1970-01-01T00:00:05" "1969-12-31T23:59:59" "1970-01-01T00:00:00" "1970-01-01T23:59:59" "1970-01-02T00:00:00""#,
+    );
+    check(
+        TimestampSecondArray::from(vec![
+            253_402_300_800,
+            253_402_300_799,
+            -62_167_219_201,
+            -62_167_219_200,
+        ]),
+        r#""+10000-01-01T00:00:00" "9999-12-31T23:59:59" "-0001-12-31T23:59:59" "0000-01-01T00:00:00""#,
+    );
     let zoned = TimestampMillisecondArray::from(vec![-1]).with_timezone("Asia/Tokyo");
     check(zoned, r#""1969-12-31T23:59:59.999Z""#);
     check(TimestampMicrosecondArray::from(vec![10]), r#""1970-01-01T00:00:00.000010""#);
@@ -108,6 +121,9 @@ fn nested_and_indirect_values_are_written_out() {
     check(LargeListViewArray::from_iter_primitive::<Int8Type, _, _>(lists()), expected);
     check(FixedSizeListArray::from_iter_primitive::<Int8Type, _, _>(lists(), 2), expected);
     check(StructArray::new_empty_fields(1, None), "{}");
+    let record = |name, part: ArrayRef| StructArray::try_from(vec![(name, part)]).unwrap();
+    let inner = record("b", Arc::new(StringArray::from(vec!["x", "y"])));
+    check(record("a", Arc::new(inner)), r#"{"a":{"b":"x"}} {"a":{"b":"y"}}"#);
     check(map(Int8Array::from(vec![1, 2]), NullArray::new(2)), r#"{"1":null,"2":null}"#);
     let key = list(Field::new_list_field(DataType::Utf8, true), StringArray::from(vec!["a"]));
     check(map(key, Int8Array::from(vec![1])), r#"{"[\"a\"]":1}"#);
