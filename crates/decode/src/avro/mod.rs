@@ -30,10 +30,13 @@ pub(crate) fn open(stream: Stream, block_size: usize, from: Position) -> Result<
     let (mut container, json) = Container::open(stream)?;
     let schema = Arc::new(Schema::parse(&json).map_err(|cause| origin.invalid(cause))?);
     container.skip_to(from.records)?;
+    let mut last_size = 0;
     let mut next = move || {
-        let (rows_before, mut bytes) = (container.rows(), Vec::new());
+        let (rows_before, mut bytes) =
+            (container.rows(), Vec::with_capacity(last_size + last_size / 8));
         while container.read(&mut bytes)? && bytes.len() < block_size && container.has_more() {}
         let (size, rows) = (bytes.len(), (container.rows() - rows_before) as usize);
+        last_size = size.min(2 * block_size);
         let end = container.position();
         let datums = Datums { schema: schema.clone(), bytes, rows, rows_before };
         let records = Batched::new(datums, rows_before);

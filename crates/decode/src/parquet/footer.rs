@@ -22,7 +22,7 @@ pub(super) const MAGIC: &[u8] = b"PAR1";
 const TAIL_SIZE: u64 = 256 << 10;
 
 pub(super) fn tail(object: &Object) -> Result<Bytes> {
-    object.read(object.size.saturating_sub(TAIL_SIZE)..object.size, &[])
+    object.read(object.size.saturating_sub(TAIL_SIZE)..object.size)
 }
 
 /// Reads the footer, checks the limits, and settles the Arrow types that pages are decoded to.
@@ -65,7 +65,7 @@ fn footer(object: &Object, tail: Bytes) -> Result<Bytes> {
     let (length, end) = (u32::from_le_bytes(length), object.size - 8);
     match before.len().checked_sub(length as usize) {
         Some(start) => Ok(tail.slice(start..before.len())),
-        None => object.read(end.wrapping_sub(length.into())..end, &[]),
+        None => object.read(end.wrapping_sub(length.into())..end),
     }
 }
 

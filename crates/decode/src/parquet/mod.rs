@@ -7,6 +7,7 @@ mod ranges;
 use std::{
     fs::File,
     io::{self, Read, Write},
+    iter::Peekable,
     ops::Range,
     panic::{AssertUnwindSafe, catch_unwind},
     sync::Arc,
@@ -16,7 +17,7 @@ use ::parquet::{
     arrow::arrow_reader::{
         ArrowReaderMetadata, ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder,
     },
-    file::metadata::RowGroupMetaData,
+    file::metadata::{ParquetMetaData, RowGroupMetaData},
 };
 use arrow_array::RecordBatch;
 use bucketline_core::{Error, Position, Result};
@@ -87,15 +88,24 @@ pub(crate) fn open(
 fn blocks(object: Object, tail: Bytes, options: &Options, from: Position) -> Result<Blocks> {
     let metadata = guard(&object, || footer::read(&object, tail))?;
     let names: Vec<_> = metadata.schema().fields().iter().map(|field| field.name()).collect();
+    let object = Arc::new(object);
+    let stretches = Stretches {
+        object: object.clone(),
+        metadata: metadata.metadata().clone(),
+        // One stretch is decoded while the next is fetched.
+        budget: window_size(options) / 2,
+        from: from.records,
+        next_group: 0,
+        rows_before: 0,
+    };
     let mut batches = Batches {
+        stretches: stretches.peekable(),
         owes_columns: metadata.metadata().file_metadata().num_rows() == 0,
         names: crate::stored::distinct(&names),
-        object: Arc::new(object),
+        object,
         metadata,
         block_size: options.block_size as u64,
-        window_size: window_size(options),
-        next_group: 0,
-        rows_before_group: 0,
+        stretch_end: 0,
         position: from.records,
         reader: None,
     };
@@ -114,9 +124,9 @@ struct Batches {
     metadata: ArrowReaderMetadata,
     names: Arc<[String]>,
     block_size: u64,
-    window_size: u64,
-    next_group: usize,
-    rows_before_group: u64,
+    stretches: Peekable<Stretches>,
+    /// The position at which `reader` must end.
+    stretch_end: u64,
     /// The rows that were given, by this read or an earlier one.
     position: u64,
     reader: Option<ParquetRecordBatchReader>,
@@ -129,16 +139,16 @@ impl Batches {
         let batch = loop {
             if let Some(batch) = self.reader.as_mut().and_then(Iterator::next) {
                 break batch.map_err(|error| self.object.damaged(error))?;
-            } else if self.reader.take().is_some() && self.position != self.rows_before_group {
+            } else if self.reader.take().is_some() && self.position != self.stretch_end {
                 return Err(self.object.damaged("its pages do not hold the rows that it lists"));
             }
-            let groups = self.next_groups();
-            if groups.is_empty() && std::mem::take(&mut self.owes_columns) {
-                break RecordBatch::new_empty(self.metadata.schema().clone());
-            } else if groups.is_empty() {
-                return Ok(None);
+            match self.stretches.next() {
+                Some(stretch) => self.reader = Some(self.read(stretch?)?),
+                None if std::mem::take(&mut self.owes_columns) => {
+                    break RecordBatch::new_empty(self.metadata.schema().clone());
+                }
+                None => return Ok(None),
             }
-            self.reader = Some(self.read(groups)?);
         };
         let (size, rows_before) = (batch.get_array_memory_size(), self.position);
         self.position += batch.num_rows() as u64;
@@ -147,37 +157,63 @@ impl Batches {
         Ok(Some(Block::new(&self.object.origin, records, size, end)))
     }
 
-    /// The next row groups with unread rows: as many as fit in one window, and at least one.
-    fn next_groups(&mut self) -> Range<usize> {
-        let groups = self.metadata.metadata().row_groups();
-        while let Some(group) = groups.get(self.next_group)
-            && self.rows_before_group + rows(group) <= self.position
-        {
-            self.rows_before_group += rows(group);
-            self.next_group += 1;
-        }
-        let (start, mut size) = (self.next_group, 0);
-        let fitting = groups[start..].iter().take_while(|group| {
-            size += group.compressed_size().unsigned_abs();
-            size <= self.window_size
-        });
-        self.next_group = groups.len().min(start + fitting.count().max(1));
-        start..self.next_group
-    }
-
-    fn read(&mut self, indices: Range<usize>) -> Result<ParquetRecordBatchReader> {
-        let groups = &self.metadata.metadata().row_groups()[indices.clone()];
-        let skipped = self.position - self.rows_before_group;
-        self.rows_before_group += groups.iter().map(rows).sum::<u64>();
+    fn read(&mut self, stretch: Stretch) -> Result<ParquetRecordBatchReader> {
+        // Making the next stretch asks for its first bytes.
+        self.stretches.peek();
+        let groups = &self.metadata.metadata().row_groups()[stretch.groups.clone()];
+        let skipped = self.position - stretch.rows.start;
+        self.stretch_end = stretch.rows.end;
         let row_size = groups.iter().map(row_size).max().unwrap_or(1);
         let batch_rows = (2 * self.block_size / row_size).clamp(1, MAX_BATCH_ROWS);
-        let windows = Windows::new(self.object.clone(), groups, self.window_size)?;
-        let builder =
-            ParquetRecordBatchReaderBuilder::new_with_metadata(windows, self.metadata.clone())
-                .with_row_groups(indices.collect())
-                .with_batch_size(batch_rows as usize);
+        let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(
+            stretch.windows,
+            self.metadata.clone(),
+        )
+        .with_row_groups(stretch.groups.collect())
+        .with_batch_size(batch_rows as usize);
         let builder = if skipped > 0 { builder.with_offset(skipped as usize) } else { builder };
         builder.build().map_err(|error| self.object.damaged(error))
+    }
+}
+
+/// Row groups that are fetched together.
+struct Stretch {
+    groups: Range<usize>,
+    rows: Range<u64>,
+    windows: Windows,
+}
+
+/// The row groups with rows past `from`: each time as many as fit the budget, and at least one.
+struct Stretches {
+    object: Arc<Object>,
+    metadata: Arc<ParquetMetaData>,
+    budget: u64,
+    from: u64,
+    next_group: usize,
+    rows_before: u64,
+}
+
+impl Iterator for Stretches {
+    type Item = Result<Stretch>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let all = self.metadata.row_groups();
+        while let count = rows(all.get(self.next_group)?)
+            && self.rows_before + count <= self.from.max(self.rows_before)
+        {
+            self.rows_before += count;
+            self.next_group += 1;
+        }
+        let (first, first_row, mut size) = (self.next_group, self.rows_before, 0);
+        let fitting = all[first..].iter().take_while(|group| {
+            size += group.compressed_size().unsigned_abs();
+            size <= self.budget
+        });
+        self.next_group += fitting.count().max(1);
+        let groups = first..self.next_group;
+        self.rows_before += all[groups.clone()].iter().map(rows).sum::<u64>();
+        let windows = Windows::new(self.object.clone(), &all[groups.clone()], self.budget);
+        Some(windows.map(|windows| Stretch { groups, rows: first_row..self.rows_before, windows }))
     }
 }
 

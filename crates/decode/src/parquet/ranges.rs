@@ -5,7 +5,7 @@ use std::{
     fs::File,
     io::{self, Read, Seek, SeekFrom},
     ops::Range,
-    sync::{Arc, Mutex, OnceLock, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
 };
 
 use bucketline_core::{Error, Result};
@@ -22,6 +22,8 @@ use crate::{Input, block::Origin};
 
 /// The least that one column fetches at a time.
 const MIN_STEP: u64 = 16 << 10;
+/// With more columns than this, reading ahead in each would take too many connections.
+const MOST_LANES_AHEAD: usize = 64;
 
 /// The bytes of a Parquet file, wherever they are.
 pub(super) struct Object {
@@ -36,6 +38,12 @@ enum Place {
     Memory(Bytes),
     Disk(Mutex<File>),
     Input(Arc<dyn Input>),
+}
+
+/// A range that was asked for. An input may already be fetching it.
+struct Request {
+    range: Range<u64>,
+    reader: Option<io::Result<Box<dyn Read + Send>>>,
 }
 
 impl Object {
@@ -61,26 +69,40 @@ impl Object {
         self.fault.get().cloned().unwrap_or_else(invalid)
     }
 
-    /// The bytes of `range`, of which the caller already has the first ones in `known`.
-    pub fn read(&self, range: Range<u64>, known: &[u8]) -> Result<Bytes> {
-        if range.start > range.end || range.end > self.size {
-            return Err(self.damaged("it points past its own end"));
+    pub fn read(&self, range: Range<u64>) -> Result<Bytes> {
+        self.receive(self.request(range), &[])
+    }
+
+    fn holds(&self, range: &Range<u64>) -> bool {
+        range.start <= range.end && range.end <= self.size
+    }
+
+    fn request(&self, range: Range<u64>) -> Request {
+        let reader = match &self.place {
+            Place::Input(input) if self.holds(&range) => Some(input.open(Some(range.clone()))),
+            _ => None,
+        };
+        Request { range, reader }
+    }
+
+    /// The `known` bytes, which lie just before those of the request, and then these.
+    fn receive(&self, Request { range, reader }: Request, known: &[u8]) -> Result<Bytes> {
+        let past_end = || self.damaged("it points past its own end");
+        if !self.holds(&range) {
+            return Err(past_end());
         }
-        let length = (range.end - range.start) as usize;
+        let (start, end) = (range.start as usize - known.len(), range.end as usize);
         let fill = |reader: &mut dyn Read| {
-            let mut bytes = vec![0; length];
+            let mut bytes = vec![0; end - start];
             bytes[..known.len()].copy_from_slice(known);
             reader.read_exact(&mut bytes[known.len()..]).map(|()| bytes.into())
         };
-        let start = range.start + known.len() as u64;
         let bytes = match &self.place {
-            Place::Memory(bytes) => Ok(bytes.slice(range.start as usize..range.end as usize)),
-            Place::Input(input) => {
-                input.open(Some(start..range.end)).and_then(|mut it| fill(&mut it))
-            }
+            Place::Memory(bytes) => Ok(bytes.slice(start..end)),
+            Place::Input(_) => reader.ok_or_else(past_end)?.and_then(|mut it| fill(&mut it)),
             Place::Disk(file) => {
                 let mut file = file.lock().unwrap_or_else(PoisonError::into_inner);
-                file.seek(SeekFrom::Start(start)).and_then(|_| fill(&mut *file))
+                file.seek(SeekFrom::Start(range.start)).and_then(|_| fill(&mut *file))
             }
         };
         bytes.map_err(|error| self.fault.get_or_init(|| self.origin.failed(error)).clone())
@@ -101,8 +123,37 @@ pub(super) struct Windows {
 struct Lane {
     range: Range<u64>,
     step: u64,
-    /// Bytes that were fetched, and where they start.
-    window: Mutex<(u64, Bytes)>,
+    window: Mutex<Window>,
+}
+
+/// Bytes that were fetched, and the request for those that follow them.
+#[derive(Default)]
+struct Window {
+    start: u64,
+    bytes: Bytes,
+    next: Option<Request>,
+}
+
+impl Lane {
+    fn window(&self) -> MutexGuard<'_, Window> {
+        self.window.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Window {
+    fn from(&self, start: u64) -> Bytes {
+        let skip = start.checked_sub(self.start).filter(|&skip| skip <= self.bytes.len() as u64);
+        skip.map_or_else(Bytes::new, |skip| self.bytes.slice(skip as usize..))
+    }
+
+    /// Takes in the bytes of `request`, and drops the earlier ones that lie before `start`.
+    fn advance(&mut self, object: &Object, start: u64, request: Request) -> Result<()> {
+        let (kept, first) = (self.from(start), request.range.start);
+        self.bytes = Bytes::new();
+        self.bytes = object.receive(request, &kept)?;
+        self.start = first - kept.len() as u64;
+        Ok(())
+    }
 }
 
 impl Windows {
@@ -120,8 +171,7 @@ impl Windows {
         let lane = |range, step| Lane { range, step, window: Mutex::default() };
         // Bloom filters and indexes may lie between row groups, hence the slack.
         let lanes = if span.end - span.start <= budget.saturating_mul(2) {
-            let window = (span.start, object.read(span.start..span.end.min(object.size), &[])?);
-            vec![Lane { range: span, step: 0, window: window.into() }]
+            vec![lane(span.clone(), span.end - span.start)]
         } else {
             let total = ranges.iter().map(|range| range.end - range.start).sum::<u64>();
             let rounds = total.div_ceil(budget.max(1)).max(1);
@@ -129,7 +179,22 @@ impl Windows {
                 |range: &Range<u64>| (range.end - range.start).div_ceil(rounds).max(MIN_STEP);
             ranges.into_iter().map(|range| lane(range.clone(), step(&range))).collect()
         };
-        Ok(Self { object, lanes: lanes.into() })
+        let windows = Self { object, lanes: lanes.into() };
+        for lane in &*windows.lanes {
+            lane.window().next = windows.ahead(lane, lane.range.start);
+        }
+        Ok(windows)
+    }
+
+    /// Asks for the next step of `lane`, so that it arrives while earlier pages are decoded.
+    fn ahead(&self, lane: &Lane, start: u64) -> Option<Request> {
+        let end = self.step_end(lane, start);
+        (start < end && self.lanes.len() <= MOST_LANES_AHEAD)
+            .then(|| self.object.request(start..end))
+    }
+
+    fn step_end(&self, lane: &Lane, start: u64) -> u64 {
+        start.saturating_add(lane.step).min(lane.range.end).min(self.object.size)
     }
 
     /// At least `length` bytes from `start` on.
@@ -137,16 +202,23 @@ impl Windows {
         let before = self.lanes.partition_point(|lane| lane.range.start <= start);
         let lane =
             self.lanes[..before].last().ok_or_else(|| self.object.damaged("a stray page"))?;
-        let mut window = lane.window.lock().unwrap_or_else(PoisonError::into_inner);
-        let held = start.checked_sub(window.0).filter(|&skip| skip <= window.1.len() as u64);
-        let mut bytes = held.map_or_else(Bytes::new, |skip| window.1.slice(skip as usize..));
-        if bytes.len() < length {
-            let needed = start.saturating_add(length as u64);
-            let ahead = needed.saturating_add(lane.step).min(lane.range.end).min(self.object.size);
-            bytes = self.object.read(start..ahead.max(needed), &bytes)?;
-            *window = (start, bytes.clone());
+        let mut window = lane.window();
+        let held = window.from(start).len();
+        if held >= length {
+            return Ok(window.from(start));
         }
-        Ok(bytes)
+        if let Some(next) =
+            window.next.take().filter(|it| it.range.contains(&(start + held as u64)))
+        {
+            window.advance(&self.object, start, next)?;
+        }
+        let (held, needed) = (window.from(start).len(), start.saturating_add(length as u64));
+        if held < length {
+            let rest = start + held as u64..self.step_end(lane, needed).max(needed);
+            window.advance(&self.object, start, self.object.request(rest))?;
+        }
+        window.next = self.ahead(lane, window.start + window.bytes.len() as u64);
+        Ok(window.from(start))
     }
 }
 

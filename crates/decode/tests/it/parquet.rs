@@ -7,6 +7,7 @@ use arrow_array::{
 };
 use arrow_schema::Schema;
 use bucketline_core::{Error, Position};
+use bucketline_decode::{Options, Splitter};
 use bucketline_schema::{Kind, OnDrift};
 use parquet::{
     arrow::ArrowWriter,
@@ -175,10 +176,23 @@ fn a_large_file_is_read_in_few_small_ranges() {
         let rows = decode(&blocks, &case.resolve(&blocks).unwrap()).unwrap().unwrap();
         assert!(rows.into_iter().eq((0..100_000).map(|n| format!("[{n},{n}]"))));
         let opened = input.opened.lock().unwrap();
-        assert!(opened.len() <= 16, "{opened:?}");
+        assert!(opened.len() <= 32, "{opened:?}");
         assert!(
             opened.iter().all(|it| it.as_ref().is_some_and(|it| it.end - it.start <= 256 << 10))
         );
+    }
+}
+
+#[test]
+fn the_next_range_is_requested_while_the_first_is_decoded() {
+    for (group_rows, ranges) in [(5000, 2), (100_000, 4)] {
+        let input = Arc::new(Probe::new(counting(100_000, group_rows)));
+        let options = Options { block_size: 16 << 10, ..Options::default() };
+        let blocks =
+            Splitter::open("t.parquet", input.clone(), &options, vec![], Position::default());
+        blocks.unwrap().next().unwrap().unwrap();
+        // The first request is for the footer.
+        assert_eq!(input.opened.lock().unwrap()[1..].len(), ranges);
     }
 }
 
