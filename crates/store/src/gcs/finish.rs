@@ -28,9 +28,9 @@ struct Intent<'a> {
     is_staged: bool,
 }
 
-/// Writes in one request, in which the condition is checked. A new name that others might take goes
-/// through a session instead: after a lost reply that can be asked whether it finished, which needs
-/// no right to read.
+/// Writes in one request, in which the condition is checked. A new name that others might take, and
+/// a replacement without a write id, go through a session instead: after a lost reply that can be
+/// asked whether it finished, which needs neither an id nor the right to read.
 pub(super) async fn put(
     bucket: &Arc<Bucket>,
     name: &str,
@@ -48,7 +48,7 @@ pub(super) async fn put(
         unique_name: options.unique_name,
         is_staged: false,
     };
-    if options.unique_name || condition != Condition::Absent {
+    if options.unique_name || (condition != Condition::Absent && options.write_id.is_some()) {
         let reply = send_whole(bucket, name, bytes, intent.crc32c, condition, options).await?;
         return match reply.status {
             status if status.is_success() => intent.confirm(&reply),
