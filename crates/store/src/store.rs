@@ -40,6 +40,7 @@ pub trait Store: fmt::Debug + Send + Sync + 'static {
 
     /// Streams the stored bytes of this generation, resuming after a cut. A whole read (no
     /// `range`) is checked against the object's CRC32C. A generation that has gone is `NotFound`.
+    /// The fetch of a `range` may begin before the stream is polled.
     fn read(
         &self,
         object: &ObjectInfo,
@@ -66,6 +67,12 @@ pub trait Store: fmt::Debug + Send + Sync + 'static {
 
     /// Makes a staged upload visible. Any process can repeat it.
     async fn finalize(&self, staged: &Staged) -> Result<ObjectInfo>;
+
+    /// Makes durable all that was staged or finalized with this `folder` as its
+    /// [`WriteOptions::synced_with`]. A bucket has nothing to do.
+    async fn sync(&self, _folder: &str) -> Result<()> {
+        Ok(())
+    }
 
     /// Discards a staged upload. It never removes a finalized object.
     async fn discard(&self, staged: &Staged) -> Result<()>;
@@ -230,6 +237,10 @@ pub struct WriteOptions {
     pub write_id: Option<String>,
     /// The name holds a random id, so no other writer can have taken it.
     pub unique_name: bool,
+    /// A folder above the upload, for which the caller will call [`Store::sync`] before it relies
+    /// on staging or finalizing to outlast a power cut. Thousands of files then share one wait.
+    #[serde(skip)]
+    pub synced_with: Option<String>,
 }
 
 /// How a copy differs from its source. A local folder refuses both.

@@ -1,8 +1,11 @@
 //! The GCS side of a connector, set up when the first bucket is opened.
 
-use std::sync::{
-    Arc, OnceLock,
-    atomic::{AtomicU64, Ordering},
+use std::{
+    collections::HashMap,
+    sync::{
+        Arc, Mutex, OnceLock, PoisonError,
+        atomic::{AtomicU64, Ordering},
+    },
 };
 
 use bucketline_core::Result;
@@ -16,16 +19,28 @@ pub(crate) struct Buckets {
     route: Route,
     retries: Arc<AtomicU64>,
     api: OnceLock<Result<Arc<Api>>>,
+    /// Each bucket has one store, which remembers what the server can do.
+    opened: Mutex<HashMap<String, Arc<GcsStore>>>,
 }
 
 impl Buckets {
     pub fn new(connection: Connection) -> Result<Self> {
         let route = Route::new(&connection, process_env)?;
-        Ok(Self { connection, route, retries: Arc::default(), api: OnceLock::new() })
+        Ok(Self {
+            connection,
+            route,
+            retries: Arc::default(),
+            api: OnceLock::new(),
+            opened: Mutex::default(),
+        })
     }
 
     pub fn open(&self, bucket: &str) -> Result<Arc<dyn Store>> {
-        Ok(Arc::new(GcsStore::new(self.api()?, bucket)?))
+        let mut opened = self.opened.lock().unwrap_or_else(PoisonError::into_inner);
+        if !opened.contains_key(bucket) {
+            opened.insert(bucket.into(), GcsStore::new(self.api()?, bucket)?.into());
+        }
+        Ok(opened[bucket].clone())
     }
 
     pub fn endpoint(&self) -> Option<&str> {

@@ -9,7 +9,7 @@ use std::{
 use bucketline_core::{Crc32c, Error, ErrorKind, ObjectInfo, Result};
 use bytes::Bytes;
 use futures::{StreamExt, TryStreamExt, stream, stream::BoxStream};
-use tokio::sync::mpsc;
+use tokio::{runtime::Handle, sync::mpsc};
 
 use super::media::Media;
 use crate::{store::clamp, task::Task, transfer::checked, transport::Retries};
@@ -17,6 +17,8 @@ use crate::{store::clamp, task::Task, transfer::checked, transport::Retries};
 /// A large read is fetched in parts of this size, of which [`PARTS_AT_ONCE`] are held in memory.
 const PART: u64 = 8 << 20;
 const PARTS_AT_ONCE: usize = 4;
+/// A range is cut into smaller parts, down to this size, so that it also uses several connections.
+const LEAST_PART: u64 = 2 << 20;
 
 type Pieces = BoxStream<'static, Result<Bytes>>;
 
@@ -37,9 +39,9 @@ pub(super) fn read(media: &Arc<Media>, object: &ObjectInfo, range: Option<Range<
     let read =
         Read { media: media.clone(), object: object.clone(), served_checksum: OnceLock::new() };
     let read = Arc::new(read);
-    let pieces = match range.end - range.start > 2 * PART {
-        true => in_parts(read.clone(), range),
-        false => resuming(read.clone(), range),
+    let pieces = match is_whole && object.size <= 2 * PART {
+        true => resuming(read.clone(), range),
+        false => in_parts(read.clone(), range, !is_whole && Handle::try_current().is_ok()),
     };
     let pieces = pieces.map_err(media.bucket.failed("read", &object.name)).boxed();
     checked(pieces, media.bucket.uri(&object.name), move || {
@@ -47,12 +49,14 @@ pub(super) fn read(media: &Arc<Media>, object: &ObjectInfo, range: Option<Range<
     })
 }
 
-fn in_parts(read: Arc<Read>, range: Range<u64>) -> Pieces {
-    let starts = stream::iter(range.clone().step_by(PART as usize));
-    let parts = starts.map(move |start| {
-        ready(fetch_ahead(resuming(read.clone(), start..range.end.min(start + PART))))
+/// With `at_once`, the first parts are requested before the stream is polled.
+fn in_parts(read: Arc<Read>, range: Range<u64>, at_once: bool) -> Pieces {
+    let part = (range.end - range.start).div_ceil(PARTS_AT_ONCE as u64).clamp(LEAST_PART, PART);
+    let mut parts = range.clone().step_by(part as usize).map(move |start| {
+        ready(fetch_ahead(resuming(read.clone(), start..range.end.min(start + part))))
     });
-    parts.buffered(PARTS_AT_ONCE).flatten().boxed()
+    let started: Vec<_> = parts.by_ref().take(if at_once { PARTS_AT_ONCE } else { 0 }).collect();
+    stream::iter(started.into_iter().chain(parts)).buffered(PARTS_AT_ONCE).flatten().boxed()
 }
 
 /// Drains `pieces` in the background, so that their connection never waits for the consumer.

@@ -39,6 +39,9 @@ pub(crate) struct Draft {
     id: u64,
     /// How many of the folders above it were made for drafts.
     new_folders: usize,
+    /// Its bytes and its name become durable with its whole file system, and not by themselves.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) is_synced_later: bool,
 }
 
 impl Draft {
@@ -47,7 +50,7 @@ impl Draft {
         let folders = target.ancestors().skip(1);
         made.extend(folders.clone().take_while(|folder| !folder.exists()).map(Path::to_owned));
         let new_folders = folders.take_while(|folder| made.contains(*folder)).count();
-        let draft = Self { id: fastrand::u64(..), new_folders };
+        let draft = Self { id: fastrand::u64(..), new_folders, is_synced_later: false };
         let create = || make_folder(target).and_then(|()| File::create_new(draft.path(target)));
         // Another process may remove an empty folder between the two steps.
         let created = found(create()).transpose().unwrap_or_else(create);
@@ -92,7 +95,9 @@ impl Draft {
     /// Makes the name `target` durable, with the folders that were made for it.
     pub(super) fn settle(&self, target: &Path) -> io::Result<()> {
         for folder in target.ancestors().skip(1).take(self.new_folders + 1) {
-            File::open(folder)?.sync_all()?;
+            if !self.is_synced_later {
+                File::open(folder)?.sync_all()?;
+            }
             lock(&NEW_FOLDERS).remove(folder);
         }
         Ok(())
@@ -110,8 +115,8 @@ fn make_folder(target: &Path) -> io::Result<()> {
     })
 }
 
-/// Gives a complete draft a generation other than `replaced`, and makes its bytes durable.
-pub(super) fn seal(file: &File, replaced: Option<Generation>) -> io::Result<Generation> {
+/// Gives a complete draft a generation other than `replaced`.
+pub(super) fn stamp(file: &File, replaced: Option<Generation>) -> io::Result<Generation> {
     let mut stamp = {
         let mut last = lock(&LAST_STAMP);
         *last = SystemTime::now().max(*last + Duration::from_micros(1));
@@ -123,15 +128,21 @@ pub(super) fn seal(file: &File, replaced: Option<Generation>) -> io::Result<Gene
         stamp += Duration::from_secs(2);
         file.set_modified(stamp)?;
     }
-    file.sync_all()?;
     Ok(generation(&file.metadata()?))
 }
 
 /// Linux answers this advice by writing dirty pages out in the background, which keeps the final
-/// `fsync` short. It is only advice, so a refusal does no harm.
+/// `fsync` short, and by freeing those before `start` that it has written. Reusing them costs far
+/// less than filling the page cache. It is only advice, so a refusal does no harm.
 #[cfg(target_os = "linux")]
 fn start_writeback(file: &File, start: u64) {
-    let _ = rustix::fs::fadvise(file, start, None, rustix::fs::Advice::DontNeed);
+    const DISK_LAG: u64 = 128 << 20;
+    let _ = rustix::fs::fadvise(
+        file,
+        start.saturating_sub(DISK_LAG),
+        None,
+        rustix::fs::Advice::DontNeed,
+    );
 }
 
 #[cfg(not(target_os = "linux"))]

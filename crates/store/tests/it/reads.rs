@@ -96,6 +96,21 @@ async fn a_large_read_comes_in_order_over_few_connections() {
 }
 
 #[tokio::test]
+async fn a_range_is_fetched_in_parts_before_it_is_polled() {
+    let (server, bytes) = (server(), noise(1_000_003).repeat(9));
+    server.put("lake", "a", &bytes);
+    let store = lake(&server).store;
+    let pieces = store.read(&head(&*store, "a").await, Some(7..9_000_000));
+    let requested = async {
+        while server.requests_of(Kind::Download).len() < 4 {
+            tokio::time::sleep(Duration::from_millis(5)).await;
+        }
+    };
+    tokio::time::timeout(Duration::from_secs(60), requested).await.unwrap();
+    assert!(pieces.try_collect::<Vec<_>>().await.unwrap().concat() == bytes[7..9_000_000]);
+}
+
+#[tokio::test]
 async fn a_gzip_encoded_object_gives_its_stored_bytes() {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
     encoder.write_all(&noise(100_000)).unwrap();
