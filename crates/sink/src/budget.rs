@@ -14,7 +14,7 @@ use crate::{roll::Fill, task::blocking};
 /// Past this many, splitting each chunk among writers costs more than sorting does.
 const MOST_STREAMS: usize = 16;
 /// The local files that are completed at once. Each holds a thread while it waits for the disk.
-const OPEN_FILES: usize = 8;
+pub(crate) const OPEN_FILES: usize = 8;
 /// About the most that one encoder buffers.
 const ENCODER: usize = 24 << 20;
 

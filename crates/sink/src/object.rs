@@ -6,11 +6,11 @@ use bucketline_core::Result;
 use bucketline_encode::Encoder;
 use bucketline_manifest::{Closed, Entry};
 use bucketline_schema::Chunk;
-use bucketline_store::{Staged, Upload};
+use bucketline_store::{Staged, Upload, WriteOptions};
 use bytes::Bytes;
 
 use crate::{
-    pending::Pending,
+    pending::{Pending, SYNCED_ALONE},
     plan::Route,
     roll::Fill,
     shared::{Shared, warn_if_left},
@@ -34,7 +34,8 @@ impl Object {
         let plan = &shared.plan;
         let number = shared.objects_opened.fetch_add(1, Relaxed);
         let (name, staging) = (plan.object_name(route, part, number)?, plan.staging_name(number));
-        let options = plan.write_options()?;
+        let synced_with = (number >= SYNCED_ALONE).then(|| plan.place.folder());
+        let options = WriteOptions { synced_with, ..plan.write_options()? };
         Ok(Self {
             upload: plan.place.store.upload(staging.as_ref().unwrap_or(&name), &options).await?,
             encoder: Some(Encoder::new(plan.settings.encoding)),

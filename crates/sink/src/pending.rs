@@ -1,14 +1,17 @@
 //! Complete objects that do not have their names yet.
 
 use bucketline_core::{ErrorKind, ObjectInfo, Result};
-use bucketline_store::Store;
+use bucketline_store::{Place, Store};
 use futures::{StreamExt, TryStreamExt, stream};
 use serde::{Deserialize, Serialize};
 
-use crate::{shelf::Shelved, task::blocking};
+use crate::{budget::OPEN_FILES, shelf::Shelved};
 
 /// The most objects that are published or discarded at once.
 const CONCURRENCY: usize = 32;
+/// The objects of a write that become durable one by one. Any more share a sync, which also waits
+/// for what other programs wrote to the same disk.
+pub(crate) const SYNCED_ALONE: usize = 100;
 
 /// The step that makes one object visible.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -21,7 +24,7 @@ pub(crate) enum Pending {
 impl Pending {
     async fn publish(self, store: &dyn Store) -> Result<()> {
         match self {
-            Self::Finalize(upload) => store.finalize(&blocking(move || upload.get()).await?).await,
+            Self::Finalize(upload) => store.finalize(&upload.fetch().await?).await,
             Self::Rename { source, target } => store.rename(&source, &target).await,
         }
         .map(drop)
@@ -29,7 +32,7 @@ impl Pending {
 
     async fn discard(self, store: &dyn Store) -> Result<()> {
         match self {
-            Self::Finalize(upload) => store.discard(&blocking(move || upload.get()).await?).await,
+            Self::Finalize(upload) => store.discard(&upload.fetch().await?).await,
             Self::Rename { source, .. } => {
                 match store.delete(&source.name, source.generation).await {
                     Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
@@ -40,19 +43,27 @@ impl Pending {
     }
 }
 
+/// Makes what was done to the `count` objects of a write durable.
+pub(crate) async fn sync_all(place: &Place, count: usize) -> Result<()> {
+    if count > SYNCED_ALONE { place.store.sync(&place.folder()).await } else { Ok(()) }
+}
+
 /// Publishes all of `objects`, and stops at the first failure.
 pub(crate) async fn publish_all(
-    store: &dyn Store,
+    place: &Place,
     objects: &[Pending],
     may_be_gone: bool,
 ) -> Result<()> {
+    let store = &*place.store;
     let steps = stream::iter(0..objects.len()).map(|at| async move {
         match objects[at].clone().publish(store).await {
             Err(error) if may_be_gone && error.kind() == ErrorKind::NotFound => Ok(()),
             outcome => outcome,
         }
     });
-    steps.buffer_unordered(CONCURRENCY).try_collect().await
+    let at_once = if store.bucket().is_some() { CONCURRENCY } else { OPEN_FILES };
+    steps.buffer_unordered(at_once).try_collect::<()>().await?;
+    sync_all(place, objects.len()).await
 }
 
 /// Discards as many of `objects` as it can, and returns the first failure.

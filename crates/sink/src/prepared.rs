@@ -92,19 +92,24 @@ impl Prepared {
     /// Gives every object its name. It can be repeated.
     pub async fn publish(&self, place: &Place) -> Result<()> {
         self.check_place(place)?;
-        publish_all(&*place.store, &self.objects, false).await
+        publish_all(place, &self.objects, false).await
     }
 
     /// Like [`publish`](Self::publish), for a caller that moves the objects on, and so may have
     /// moved some already. It must then account for each.
     pub async fn publish_rest(&self, place: &Place) -> Result<()> {
         self.check_place(place)?;
-        publish_all(&*place.store, &self.objects, true).await
+        publish_all(place, &self.objects, true).await
     }
 
     /// The objects, for a caller that moves them before the manifest is written.
     pub fn entries_mut(&mut self) -> &mut [Entry] {
         &mut self.manifest.resources
+    }
+
+    /// The run's id.
+    pub fn run(&self) -> &str {
+        &self.manifest.run
     }
 
     /// The id that was made for this write.

@@ -14,6 +14,8 @@ use bucketline_core::{Error, Result};
 use bucketline_store::Staged;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 
+use crate::task::blocking;
+
 pub(crate) struct Shelf {
     /// The bytes that may still be kept in memory.
     room: usize,
@@ -54,8 +56,15 @@ impl Shelf {
 }
 
 impl Shelved {
+    pub async fn fetch(self) -> Result<Staged> {
+        match self {
+            Self::Memory(staged) => Ok(staged),
+            Self::Disk { .. } => blocking(move || self.get()).await,
+        }
+    }
+
     /// The upload. This blocks.
-    pub fn get(&self) -> Result<Staged> {
+    fn get(&self) -> Result<Staged> {
         let read = |file: &Mutex<File>, offset, length| {
             let (mut open, mut bytes) =
                 (file.lock().unwrap_or_else(PoisonError::into_inner), vec![0; length]);

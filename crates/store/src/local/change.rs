@@ -1,4 +1,5 @@
-//! The steps that give a file a name or take it away. Each blocks, and is durable when it returns.
+//! The steps that give a file a name or take it away. Each blocks, and is durable when it returns,
+//! unless its draft is synced later.
 
 use std::{
     fs::{self, File},

@@ -6,8 +6,9 @@ mod list;
 mod path;
 mod read;
 mod upload;
+mod volume;
 
-use std::ops::Range;
+use std::{ops::Range, path::Path};
 
 use async_trait::async_trait;
 use bucketline_core::{Crc32c, Error, ErrorKind, Generation, ObjectInfo, Result};
@@ -104,7 +105,7 @@ impl Store for LocalStore {
         options: &WriteOptions,
     ) -> Result<ObjectInfo> {
         self.refuse_class(name, &options.storage_class)?;
-        let mut upload = LocalUpload::begin(name, false).await?;
+        let mut upload = LocalUpload::begin(name, false, None).await?;
         upload.write(bytes.clone()).await?;
         match self.finish(upload, condition).await {
             // A file keeps no write id, so a repeated write is known by its bytes.
@@ -128,11 +129,18 @@ impl Store for LocalStore {
 
     async fn upload(&self, name: &str, options: &WriteOptions) -> Result<Box<dyn Upload>> {
         self.refuse_class(name, &options.storage_class)?;
-        Ok(Box::new(LocalUpload::begin(name, true).await?))
+        let mut upload = LocalUpload::begin(name, true, None).await?;
+        upload.synced_with = options.synced_with.as_ref().map(|folder| Path::new("/").join(folder));
+        Ok(Box::new(upload))
     }
 
     async fn finalize(&self, staged: &Staged) -> Result<ObjectInfo> {
         self.publish(staged, Condition::Absent).await
+    }
+
+    async fn sync(&self, folder: &str) -> Result<()> {
+        let path = Path::new("/").join(folder);
+        Task::blocking(move || volume::sync(&path).map_err(failed("write", &path))).await
     }
 
     async fn discard(&self, staged: &Staged) -> Result<()> {
@@ -164,7 +172,8 @@ impl Store for LocalStore {
         if !options.metadata.is_empty() {
             return Err(self.refuse(target, "metadata"));
         }
-        let mut upload = LocalUpload::begin(target, condition == Condition::Absent).await?;
+        let original = from.bucket().is_none().then_some(source.name.as_str());
+        let mut upload = LocalUpload::begin(target, condition == Condition::Absent, original).await?;
         pour(from, source, &mut upload).await?;
         self.finish(upload, condition).await
     }

@@ -1,6 +1,12 @@
 //! An upload into a draft file.
 
-use std::{fs::File, mem, path::PathBuf, sync::Arc};
+use std::{
+    fs::{self, File, Permissions},
+    io, mem,
+    os::unix::fs::PermissionsExt,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use async_trait::async_trait;
 use bucketline_core::{Crc32c, Generation, Result};
@@ -8,8 +14,9 @@ use bytes::Bytes;
 
 use super::{
     change::exists,
-    draft::{Draft, seal},
-    path::{failed, path_of, stat},
+    draft::{Draft, stamp},
+    path::{failed, folder_of, found, path_of, stat},
+    volume,
 };
 use crate::{Staged, Upload, store::Handle, task::Task};
 
@@ -25,6 +32,8 @@ pub(super) struct LocalUpload {
     /// The checksum of all batches that are written, or the fault that spoiled the draft.
     written: Result<Crc32c>,
     writing: Option<Task<Crc32c>>,
+    /// The folder that the caller will sync.
+    pub synced_with: Option<PathBuf>,
 }
 
 /// Removes a draft unless it was staged.
@@ -32,6 +41,19 @@ struct Guard {
     draft: Draft,
     target: Arc<PathBuf>,
     armed: bool,
+}
+
+impl Guard {
+    /// Lets no other user do with the draft what they may not do with `model`, if that exists.
+    fn restrict_to(&self, model: &Path) -> io::Result<()> {
+        let Some(model) = found(fs::metadata(model))? else { return Ok(()) };
+        let draft = self.draft.path(&self.target);
+        let mode = fs::metadata(&draft)?.permissions().mode();
+        match mode & (model.permissions().mode() | !0o077) {
+            narrower if narrower == mode => Ok(()),
+            narrower => fs::set_permissions(draft, Permissions::from_mode(narrower)),
+        }
+    }
 }
 
 impl Drop for Guard {
@@ -45,13 +67,19 @@ impl Drop for Guard {
 }
 
 impl LocalUpload {
-    pub async fn begin(name: &str, create_only: bool) -> Result<Self> {
-        let target = path_of(name)?;
+    /// The file will be as private as the one that it replaces, and as its local `original`.
+    pub async fn begin(name: &str, create_only: bool, original: Option<&str>) -> Result<Self> {
+        let (target, original) = (path_of(name)?, original.map(path_of).transpose()?);
         let guard = Task::blocking(move || {
             if create_only && stat(&target)?.is_some() {
                 return Err(exists(&target));
             }
-            Ok(Guard { draft: Draft::create(&target)?, target: target.into(), armed: true })
+            let guard =
+                Guard { draft: Draft::create(&target)?, target: target.into(), armed: true };
+            for model in original.iter().chain((!create_only).then_some(&*guard.target)) {
+                guard.restrict_to(model).map_err(failed("write", &guard.target))?;
+            }
+            Ok(guard)
         });
         Ok(Self {
             name: name.to_owned(),
@@ -61,13 +89,14 @@ impl LocalUpload {
             size: 0,
             written: Ok(Crc32c::default()),
             writing: None,
+            synced_with: None,
         })
     }
 
     /// Waits for the batch in flight, then starts on the waiting one and runs `then` after it.
     async fn flush<T: Send + 'static>(
         &mut self,
-        then: impl FnOnce(File, Crc32c) -> std::io::Result<T> + Send + 'static,
+        then: impl FnOnce(File, Crc32c) -> io::Result<T> + Send + 'static,
     ) -> Result<Task<T>> {
         if let Some(writing) = &mut self.writing {
             self.written = writing.await;
@@ -86,10 +115,18 @@ impl LocalUpload {
 
     /// Stages the upload as a generation other than `replaced`.
     pub async fn seal(mut self, replaced: Option<Generation>) -> Result<Staged> {
-        let sealed = self.flush(move |file, crc32c| Ok((seal(&file, replaced)?, crc32c))).await?;
-        let (generation, crc32c) = sealed.await?;
+        let (root, target) = (self.synced_with.take(), self.guard.target.clone());
+        let mut draft = self.guard.draft;
+        let seal = move |file: File, crc32c| {
+            let generation = stamp(&file, replaced)?;
+            draft.is_synced_later = root.is_some_and(|it| volume::covers(&it, folder_of(&target)));
+            if !draft.is_synced_later {
+                file.sync_all()?;
+            }
+            Ok((Handle::Local { draft, generation }, crc32c))
+        };
+        let (handle, crc32c) = self.flush(seal).await?.await?;
         self.guard.armed = false;
-        let handle = Handle::Local { draft: self.guard.draft, generation };
         Ok(Staged { name: self.name, size: self.size, crc32c, handle })
     }
 }
