@@ -6,6 +6,8 @@ use crate::Settings;
 
 /// More stored bytes than the queued chunks and the next one are likely to make.
 const IN_FLIGHT: u64 = 64 << 20;
+/// Below this stored size, a table's encoder has seen too few rows to estimate it well.
+pub(crate) const SMALL_OBJECT: u64 = 2 << 20;
 
 /// How far an object has been filled.
 #[derive(Clone, Copy, Debug, Default)]
@@ -15,6 +17,8 @@ pub(crate) struct Fill {
     pub input: u64,
     /// An estimate of the stored size.
     pub size: u64,
+    /// The stored size when it was last weighed, which takes a flush.
+    pub weighed: Option<u64>,
 }
 
 impl Fill {
@@ -23,7 +27,7 @@ impl Fill {
         if settings.roll_records.is_some_and(|limit| self.rows >= limit) {
             return Some(Closed::Records);
         }
-        settings.roll_size.is_some_and(|limit| self.size >= limit).then_some(Closed::Size)
+        settings.roll_size.is_some_and(|limit| self.is_full(limit)).then_some(Closed::Size)
     }
 
     /// How many of `rows` rows, which take `input` bytes, to add before looking again. Never zero.
@@ -42,7 +46,29 @@ impl Fill {
     /// How many rows like those so far to add before looking again, or zero at `size` bytes.
     pub fn rows_until(self, size: u64) -> usize {
         let row_input = self.input.max(1) as f64 / self.rows.max(1) as f64;
-        if self.size >= size { 0 } else { self.step_towards(size, row_input).max(1) as usize }
+        if self.is_full(size) { 0 } else { self.step_towards(size, row_input).max(1) as usize }
+    }
+
+    /// Whether a small object that is to have `size` bytes must be weighed now: early, to learn
+    /// what its rows take, and again if it looks full on the strength of much that is estimated.
+    pub fn needs_weighing(self, size: u64) -> bool {
+        match self.weighed {
+            None => self.size >= size / 4,
+            Some(known) => self.size >= size && self.size.saturating_sub(known) > size / 8,
+        }
+    }
+
+    /// The most of `rows` rows, which take `input` bytes, to add before it is first weighed.
+    pub fn room_unweighed(self, size: u64, rows: usize, input: usize) -> usize {
+        match self.weighed {
+            None => self.step_towards(size / 3, input.max(1) as f64 / rows as f64).max(1) as usize,
+            Some(_) => rows,
+        }
+    }
+
+    /// An object that was weighed just short of `size` is not worth another row group.
+    fn is_full(self, size: u64) -> bool {
+        self.size >= size || self.weighed.is_some_and(|known| known >= size - size / 16)
     }
 
     /// Aims at half of what is left, since the rows so far only suggest the size of the next.

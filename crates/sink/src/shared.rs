@@ -4,7 +4,7 @@ use std::{
     mem,
     sync::{
         Mutex, MutexGuard, PoisonError,
-        atomic::{AtomicU64, AtomicUsize},
+        atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed},
     },
 };
 
@@ -17,6 +17,7 @@ use crate::{
     budget::Budget,
     pending::{Pending, discard_all},
     plan::Plan,
+    roll::SMALL_OBJECT,
     shelf::{Shelf, Shelved},
 };
 
@@ -26,6 +27,8 @@ pub(crate) struct Shared {
     pub objects_opened: AtomicUsize,
     pub partitions: AtomicUsize,
     pub bytes_written: AtomicU64,
+    /// The stored size at which objects end, by the settings or by the caller's own count.
+    pub wanted_size: AtomicU64,
     shelf: Mutex<Shelf>,
     complete: Mutex<Vec<(Entry, Pending)>>,
     /// The first failure. It stops every task, and the write can no longer be committed.
@@ -37,6 +40,7 @@ impl Shared {
         let budget = Budget::new(plan.settings.memory, &*plan.place.store);
         Self {
             shelf: Shelf::new(budget.shelf).into(),
+            wanted_size: plan.settings.roll_size.unwrap_or(u64::MAX).into(),
             plan,
             budget,
             objects_opened: 0.into(),
@@ -45,6 +49,12 @@ impl Shared {
             complete: Mutex::default(),
             failure: watch::Sender::new(None),
         }
+    }
+
+    /// The size at which objects end, if they must be weighed to meet it.
+    pub fn weighed_size(&self) -> Option<u64> {
+        let is_table = !self.plan.settings.encoding.format().is_text();
+        Some(self.wanted_size.load(Relaxed)).filter(|size| is_table && *size < SMALL_OBJECT)
     }
 
     /// Records `error`, unless there was one before.

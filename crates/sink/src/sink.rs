@@ -16,7 +16,7 @@ use serde::Serialize;
 use crate::{
     Prepared, Settings, Written,
     dispatch::Dispatch,
-    pending::discard_all,
+    pending::{discard_all, sync_all},
     plan::Plan,
     resource::Resource,
     rows_to_chunk,
@@ -126,7 +126,8 @@ impl Sink {
         let shared = self.shared.clone();
         _ = shared.unless_failed(self.finish_writers()).await;
         self.dispatch.writers.join().await;
-        if let Err(error) = shared.check() {
+        let synced = sync_all(&shared.plan.place, shared.objects_opened.load(Relaxed));
+        if let Err(error) = shared.unless_failed(synced).await {
             warn_if_left(self.abort().await);
             return Err(error);
         }
@@ -174,6 +175,7 @@ impl Sink {
     /// How many more records to write before asking again, so that the largest object ends at about
     /// `size` stored bytes. It is zero once that is reached. Near it, this waits for the encoders.
     pub async fn room(&mut self, size: u64) -> Result<usize> {
+        self.shared.wanted_size.fetch_min(size, Relaxed);
         let room = self.dispatch.room(size).await;
         self.shared.settle(room.clone().map(drop)).and(room)
     }

@@ -1,13 +1,14 @@
 //! The background task that turns one route's chunks into objects, one after another.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use bucketline_core::Result;
 use bucketline_manifest::Closed;
 use bucketline_schema::Chunk;
 use tokio::{
     sync::{mpsc, oneshot},
-    task::JoinSet,
+    task::{JoinHandle, JoinSet},
+    time::timeout,
 };
 
 use crate::{
@@ -18,6 +19,10 @@ use crate::{
     shared::Shared,
     task::joined,
 };
+
+/// How long a failed write waits for an upload that is opening. A later one is dropped when it
+/// comes, which cancels it too if the process is still there.
+const OPENING_GRACE: Duration = Duration::from_secs(3);
 
 /// The sink's end of the task. If the task has stopped, the reason is the write's failure, so
 /// orders that cannot be delivered are not errors of their own.
@@ -42,6 +47,7 @@ impl Writer {
             shared: shared.clone(),
             meter: meter.clone(),
             route,
+            opening: None,
             open: None,
             parts: 0,
             closing: JoinSet::new(),
@@ -86,6 +92,8 @@ struct Worker {
     shared: Arc<Shared>,
     meter: Arc<Meter>,
     route: Route,
+    /// Never interrupted, because only the server's answer says which session to cancel.
+    opening: Option<JoinHandle<Result<Object>>>,
     open: Option<Object>,
     /// How many objects it has opened.
     parts: u64,
@@ -96,6 +104,11 @@ impl Worker {
     async fn run(mut self, inbox: mpsc::UnboundedReceiver<Order>) {
         // The outcome is kept in `shared`, where the sink finds it.
         _ = self.shared.clone().unless_failed(self.obey(inbox)).await;
+        if let Some(opening) = self.opening.take()
+            && let Ok(Ok(opened)) = timeout(OPENING_GRACE, opening).await
+        {
+            self.open = opened.ok();
+        }
         if let Some(unfinished) = self.open.take() {
             unfinished.cancel().await;
         }
@@ -122,10 +135,15 @@ impl Worker {
         let settings = &shared.plan.settings;
         loop {
             let object = self.object().await?;
-            let rows = chunk.rows();
-            let room = object.fill.room(settings, rows, chunk.memory_size());
+            let (rows, input, small) = (chunk.rows(), chunk.memory_size(), shared.weighed_size());
+            let most = small.map_or(rows, |size| object.fill.room_unweighed(size, rows, input));
+            let room = object.fill.room(settings, rows, input).min(most);
             let rest = (room < rows).then(|| chunk.slice(room, rows - room));
             object.write(if rest.is_some() { chunk.slice(0, room) } else { chunk }).await?;
+            if small.is_some_and(|size| object.fill.needs_weighing(size)) {
+                object.flush().await?;
+                object.fill.weighed = Some(object.fill.size);
+            }
             let fill = object.fill;
             self.measure();
             if let Some(reason) = fill.verdict(settings) {
@@ -151,8 +169,12 @@ impl Worker {
         let object = match self.open.take() {
             Some(object) => object,
             None => {
+                let (shared, route, part) = (self.shared.clone(), self.route.clone(), self.parts);
                 self.parts += 1;
-                Object::open(&self.shared, &self.route, self.parts - 1).await?
+                let task = tokio::spawn(async move { Object::open(&shared, &route, part).await });
+                let opened = self.opening.insert(task).await;
+                self.opening = None;
+                joined(opened)??
             }
         };
         Ok(self.open.insert(object))

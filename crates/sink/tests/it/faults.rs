@@ -116,6 +116,22 @@ async fn abort_does_not_wait_for_a_stalled_upload() {
 }
 
 #[tokio::test]
+async fn abort_cancels_a_session_that_was_still_opening() {
+    let rig = Rig::gcs();
+    let gate = rig.server().hold(Kind::StartUpload);
+    let mut sink = rig.sink(Settings::default());
+    sink.write("a", batch(0..10)).await.unwrap();
+    eventually(|| gate.held() == 1).await;
+    let answer = async {
+        tokio::task::yield_now().await;
+        gate.release();
+    };
+    tokio::join!(sink.abort(), answer).0.unwrap();
+    eventually(|| rig.is_untouched()).await;
+    assert_eq!(rig.server().requests_of(Kind::CancelUpload).len(), 1);
+}
+
+#[tokio::test]
 async fn a_missing_bucket_is_named() {
     let rig = Rig::Gcs(bucketline_testkit::Server::start());
     let error = filled(&rig, Settings::default(), 0..1).await.commit().await.unwrap_err();

@@ -1,5 +1,8 @@
 //! Rollover, and staying within memory.
 
+use std::sync::Arc;
+
+use arrow_array::{ArrayRef, RecordBatch, StringArray};
 use bucketline_sink::{Closed, Compression, Encoding, ErrorKind, Format, Prepared, Settings};
 use bucketline_testkit::Kind;
 use futures::FutureExt;
@@ -40,6 +43,46 @@ async fn objects_roll_near_their_stored_size() {
         let is_near = |size: &u64| size.abs_diff(SIZE) <= SIZE / 10;
         assert!(sizes.len() > 1 && sizes.iter().all(is_near), "{encoding:?}: {sizes:?}");
         assert_eq!(rig.ids(), range(0..150_000));
+    }
+}
+
+#[tokio::test]
+async fn small_tables_roll_near_their_stored_size() {
+    let text = |spell: fn(i64) -> String| {
+        let column = Arc::new(StringArray::from_iter_values((0..150_000).map(spell)));
+        RecordBatch::try_from_iter([("text", column as ArrayRef)]).unwrap()
+    };
+    let tables = [
+        batch(0..100_000),
+        text(|n| format!("{:x}", (n + 1).wrapping_mul(0x2545_f491_4f6c_dd1d).wrapping_pow(3))),
+        text(|n| format!("/a/long/path/that/all/rows/have/in/common/{}", n * n % 999_983)),
+    ];
+    for (table, size) in tables.iter().flat_map(|it| [(it, 100_000), (it, 300_000)]) {
+        let rig = Rig::local();
+        let sink = rig.sink(Settings { roll_size: Some(size), ..parquet() });
+        let written = commit(sink, "a", table.clone()).await;
+        let full = written.entries.iter().filter(|entry| entry.closed == Some(Closed::Size));
+        let sizes: Vec<_> = full.map(|entry| entry.bytes).collect();
+        let is_near = |bytes: &u64| bytes.abs_diff(size) <= size / 10;
+        assert!(sizes.len() > 1 && sizes.iter().all(is_near), "{size}: {sizes:?}");
+        assert_eq!(written.rows, table.num_rows() as u64);
+    }
+}
+
+#[tokio::test]
+async fn files_that_share_a_sync_are_committed_or_discarded_like_others() {
+    for mode in modes() {
+        let (rig, settings) = (Rig::local(), Settings { mode, ..fixed() });
+        let prepare = async || filled(&rig, settings.clone(), 0..12_000).await.prepare().await;
+        prepare().await.unwrap().abort(&rig.root()).await.unwrap();
+        assert!(rig.is_untouched());
+        let prepared = prepare().await.unwrap();
+        assert_eq!(rig.data_names(), [""; 0]);
+        let stored = serde_json::to_vec(&prepared).unwrap();
+        serde_json::from_slice::<Prepared>(&stored).unwrap().commit(&rig.root()).await.unwrap();
+        assert_eq!(prepared.commit(&rig.root()).await.unwrap().entries.len(), 120);
+        assert_eq!(rig.ids(), range(0..12_000));
+        rig.verified().await;
     }
 }
 
