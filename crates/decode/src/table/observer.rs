@@ -10,6 +10,8 @@ const MAX_TYPED_DEPTH: usize = 24;
 #[derive(Default)]
 pub(crate) struct Observer {
     seen: Seen,
+    /// What the format noted by itself. It is kept apart, since XML's values merge by other rules.
+    noted: Seen,
     item: Option<Box<Observer>>,
     fields: Option<Box<Fields<Observer>>>,
     /// Only JSON text can hold the values, so their parts no longer matter.
@@ -21,6 +23,7 @@ impl Observer {
         if self.opaque {
             return Seen::opaque();
         }
+        self.seen.merge(self.noted);
         if let Some(item) = self.item {
             self.seen.merge(Seen::list(item.finish()));
         }
@@ -93,7 +96,7 @@ impl Column for Observer {
     fn truncate(&mut self, _: usize) {}
 
     fn seen(&mut self) -> Option<&mut Seen> {
-        Some(&mut self.seen)
+        Some(&mut self.noted)
     }
 
     fn rule(&self) -> (Rule, Option<&Kind>) {

@@ -44,9 +44,8 @@ impl Held {
             self.parts.move_index(at, 0);
         }
         if !self.parts.is_empty() {
-            seen.merge(Seen::object(
-                self.parts.into_iter().map(|(name, it)| (name, it.into_seen())),
-            ));
+            let parts = self.parts.into_iter().map(|(name, it)| (name, it.into_seen()));
+            seen.merge(Seen::object(parts).of_xml());
         }
         if self.repeats { Seen::list(seen).of_xml() } else { seen }
     }

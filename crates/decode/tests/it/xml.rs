@@ -23,6 +23,23 @@ fn an_element_that_ever_repeats_is_always_a_list() {
 }
 
 #[test]
+fn a_column_that_another_source_shapes_otherwise_is_json() {
+    let list = "<r><o><a>1</a><a>2</a></o><o/></r>";
+    xml(list).constant("a", Some("5")).gives("a: json", &["[[1,2]]", "[5]"]);
+    xml("<r><o><a>x</a></o><o><b></c></o><o/><o><a>1</a><a>2</a></o></r>")
+        .constant("a", Some("5"))
+        .rejecting()
+        .gives("a: json", &[r#"["x"]"#, "[5]", "[[1,2]]"]);
+    xml(list).and("b.csv", "a\n5\n").gives("a: json", &["[[1,2]]", "[null]", "[5]"]);
+    xml("<r><o><a k='1'/></o></r>")
+        .and("b.json", r#"{"a":"x"}"#)
+        .gives("a: json", &[r#"[{"attr_k":1}]"#, r#"["x"]"#]);
+    xml("<r><o><a>1</a></o></r>")
+        .and("b.json", r#"{"a":[[2]]}"#)
+        .gives("a: json", &["[1]", "[[[2]]]"]);
+}
+
+#[test]
 fn text_beside_attributes_has_a_key() {
     xml(r#"<r><o><p>1</p></o><o><p cur="EUR">2</p></o><o><p cur="USD"/></o></r>"#).gives(
         "p: struct<_text: int64, attr_cur: string>",

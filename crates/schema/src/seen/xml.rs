@@ -13,12 +13,17 @@ impl Seen {
         Self { is_xml: true, ..self }
     }
 
-    /// Gives two sets of values that are about to merge the same shape, if either is XML's.
+    /// Gives two sets of values that are about to merge the same shape, if all are XML's. No other
+    /// source, such as a folder's name, can give its values in a shape that they do not have.
     pub(super) fn align(&mut self, other: &mut Self) {
-        if !(self.is_xml || other.is_xml) {
+        let is_pliable = |it: &Self| {
+            it.is_xml || (it.scalars.is_empty() && !it.typed && matches!(it.parts, Parts::None))
+        };
+        self.is_xml = (self.is_xml || other.is_xml) && is_pliable(self) && is_pliable(other);
+        if !self.is_xml {
             return;
         }
-        (self.is_xml, other.is_xml) = (true, true);
+        other.is_xml = true;
         self.widen_to(other);
         other.widen_to(self);
         // The text comes first, whether it was met before or after the other keys.
@@ -31,7 +36,7 @@ impl Seen {
     }
 
     fn widen_to(&mut self, other: &Self) {
-        let is_text = !self.scalars.is_empty() || !self.stored.is_empty();
+        let is_text = !self.scalars.is_empty();
         *self = match (&self.parts, &other.parts) {
             (Parts::List(_), _) => return,
             (_, Parts::List(_)) => Self::list(std::mem::take(self)),
