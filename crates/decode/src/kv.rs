@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use bucketline_core::{Error, Result};
+use bucketline_schema::Shape;
 use memchr::memchr;
 
 use crate::{
@@ -35,10 +36,12 @@ impl Default for KvOptions {
 pub(crate) struct Pairs {
     options: KvOptions,
     nulls: Vec<String>,
+    max_columns: usize,
 }
 
 impl Pairs {
     pub fn new(options: &Options) -> Result<Self> {
+        let max_columns = options.limits.max_columns;
         let (options, nulls) = (&options.kv, &options.csv.nulls);
         let KvOptions { pair_delimiter, value_delimiter, quote, escape, .. } = options;
         let pair = pair_delimiter.as_deref().unwrap_or(" ");
@@ -49,7 +52,7 @@ impl Pairs {
         } else if [quote, escape].into_iter().flatten().any(|byte| !byte.is_ascii_punctuation()) {
             return Err(Error::config("--kv-quote and --kv-escape must be ASCII punctuation"));
         }
-        Ok(Self { options: options.clone(), nulls: nulls.to_vec() })
+        Ok(Self { options: options.clone(), nulls: nulls.to_vec(), max_columns })
     }
 
     /// The length of the pair delimiter that `text` starts with.
@@ -109,6 +112,9 @@ impl LineParser for Pairs {
         let ends_pair = |text: &[u8]| self.delimiter(text).is_some();
         let mut rest = self.skip_gap(record);
         while !rest.is_empty() {
+            if cells.len() >= self.max_columns {
+                return Err(Shape::too_wide(self.max_columns).to_string());
+            }
             let name =
                 self.word(&mut rest, |text| starts_with(text, between) || ends_pair(text))?;
             let value = match rest.strip_prefix(between) {

@@ -95,6 +95,8 @@ fn doubtful_pairs_are_refused() {
     }
     kv("a=1\na=x", |_| ()).typed("a=int64").fails(&["line 2", "int64"]);
     kv("a=1 b=2 c=3", |_| ()).with(|it| it.limits.max_columns = 2).fails(&["--max-columns"]);
+    // The limit stops a line before its end, where the quote would be found.
+    kv("a=1 a=2 a=\"", |_| ()).with(|it| it.limits.max_columns = 2).fails(&["--max-columns"]);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use super::{Fields, half_a_pair};
 use crate::{
-    table::{Column, Step, names::numbered},
+    table::{Column, Step, Stop, names::numbered},
     text::Cursor,
 };
 
@@ -21,9 +21,13 @@ pub(super) enum Repeats {
 /// Each key of an object and where its value starts, and the last such place for each key.
 type Members = (Vec<(String, usize)>, HashMap<String, usize>);
 
-fn members(cursor: &mut Cursor, depth: usize) -> Step<Members> {
+/// Each member needs a column, so more than `most` are a misfit.
+fn members(cursor: &mut Cursor, depth: usize, most: usize) -> Step<Members> {
     let (mut members, mut more) = (Vec::new(), cursor.enter(b'}', depth)?);
     while more {
+        if members.len() == most {
+            return Err(Stop::Misfit);
+        }
         let name = cursor.key()?.ok_or_else(half_a_pair)?.to_owned();
         members.push((name, cursor.at));
         cursor.skip(depth + 1)?;
@@ -43,11 +47,19 @@ impl<C: Column> Fields<C> {
         Self { repeats: Repeats::Expected, ..self }
     }
 
+    fn most(&self) -> usize {
+        self.limit.max(self.slots.len())
+    }
+
     /// Notes whether a repeated key may be why the record at `start` could not be read.
     #[cold]
     pub(super) fn look_for_repeats(&mut self, cursor: &mut Cursor, start: usize, depth: usize) {
         let stopped = std::mem::replace(&mut cursor.at, start);
-        if members(cursor, depth).is_ok_and(|(all, last)| last.len() < all.len()) {
+        let may_repeat = match members(cursor, depth, self.most()) {
+            Ok((all, last)) => last.len() < all.len(),
+            Err(stop) => matches!(stop, Stop::Misfit),
+        };
+        if may_repeat {
             self.repeats = Repeats::Found;
         }
         cursor.at = stopped;
@@ -55,7 +67,7 @@ impl<C: Column> Fields<C> {
 
     #[inline(never)]
     pub(super) fn record_with_repeats(&mut self, cursor: &mut Cursor, depth: usize) -> Step {
-        let (members, last) = members(cursor, depth)?;
+        let (members, last) = members(cursor, depth, self.most())?;
         let (end, mut numbers) = (cursor.at, HashMap::new());
         for (name, start) in &members {
             let mut index = self.index(name)?;
