@@ -6,6 +6,12 @@ use arrow_schema::ArrowError;
 use bucketline_schema::AVRO_NAME_KEY;
 use serde_json::{Value, json};
 
+/// Follows the number of each letter of a disguised name. No Avro name may hold it.
+const DISGUISE: char = '\u{7f}';
+
+/// The bytes that are shown of the library's complaint, which may quote the whole schema.
+const SHOWN: usize = 200;
+
 /// The schema that a file was written with.
 pub(super) struct Schema {
     store: SchemaStore,
@@ -16,6 +22,8 @@ impl Schema {
     /// Values that are not records become the column `value`, as in JSON.
     pub fn parse(text: &[u8]) -> Result<Self, String> {
         Self::build(text).map_err(|cause| {
+            let cause = cause.to_string();
+            let cause = &cause[..cause.floor_char_boundary(SHOWN)];
             format!("its Avro schema is invalid, or has a type that contains itself: {cause}")
         })
     }
@@ -44,10 +52,18 @@ impl Schema {
     }
 }
 
-/// Gives fields their original names, and keeps UUIDs as text: the library would make them 16 bytes.
+/// The name that [`adapt`] disguised as `name`, if it did.
+pub(super) fn original_name(name: &str) -> Option<String> {
+    let numbers = name.strip_suffix(DISGUISE)?.split(DISGUISE);
+    numbers.map(|it| char::from_u32(it.parse().ok()?)).collect()
+}
+
+/// Gives fields their original names, in disguise, since the library refuses a name that JSON
+/// escapes. Keeps UUIDs as text: the library would make them 16 bytes.
 fn adapt(json: &mut Value) {
-    if json[AVRO_NAME_KEY].is_string() {
-        json["name"] = json[AVRO_NAME_KEY].clone();
+    if let Some(name) = json[AVRO_NAME_KEY].as_str() {
+        let letters = name.chars().map(|it| format!("{}{DISGUISE}", u32::from(it)));
+        json["name"] = letters.collect::<String>().into();
     }
     if json["logicalType"] == "uuid" && json["type"] == "string" {
         json.as_object_mut().and_then(|object| object.remove("logicalType"));

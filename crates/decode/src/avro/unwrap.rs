@@ -14,6 +14,7 @@ use arrow_array::{
 use arrow_schema::{ArrowError, DataType, Field, FieldRef, Fields, IntervalUnit, Schema};
 use bucketline_schema::Kind;
 
+use super::schema::original_name;
 use crate::stored::{
     conform::conform,
     render::{Binary, render},
@@ -28,7 +29,11 @@ pub(super) fn batch(batch: &RecordBatch) -> Result<RecordBatch> {
 }
 
 fn columns(fields: &Fields, arrays: &[ArrayRef]) -> Result<(Fields, Vec<ArrayRef>)> {
-    let columns = fields.iter().zip(arrays).map(|(field, array)| column(field, array));
+    let columns =
+        fields.iter().zip(arrays).map(|(field, array)| match original_name(field.name()) {
+            Some(name) => column(&Field::clone(field).with_name(name), array),
+            None => column(field, array),
+        });
     let (fields, arrays): (Vec<_>, _) = columns.collect::<Result<_>>()?;
     Ok((fields.into(), arrays))
 }
