@@ -46,6 +46,18 @@ fn two_readings_stay_text_and_the_run_names_the_flag_once() {
 }
 
 #[test]
+fn source_columns_name_the_object_of_each_record() {
+    let world = World::new();
+    let expected = [("a.csv", "n\n1\n"), ("b.json", "{\"n\":1}")].map(|(name, text)| {
+        let generation = world.server.put("raw", &format!("in/{name}"), text).generation;
+        json!({"n": 1, "_source_uri": format!("gs://raw/in/{name}"), "_source_generation": generation})
+    });
+    assert_eq!(world.run("cat gs://raw/in --source-columns").ok().records(), expected);
+    world.run("run gs://raw/in out --to parquet --source-columns").ok();
+    assert_eq!(world.run("cat out --source-columns").ok().records(), expected);
+}
+
+#[test]
 fn refusals_name_their_flag() {
     let world = World::new();
     world.put("t.csv", b"a,b\n1,caf\xe9\n");

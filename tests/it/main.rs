@@ -12,6 +12,8 @@ mod metrics;
 mod objects;
 mod objects_records;
 mod objects_safety;
+mod outputs;
 mod partitions;
 mod pipes;
+mod round_trip;
 mod support;

@@ -1,6 +1,6 @@
 //! CSV, Avro and `string_body` output, from the command line and back.
 
-use crate::harness::World;
+use crate::{harness::World, support::only_object};
 
 const ROWS: &str = concat!(
     r#"{"id":1,"a b":"x,\"y\"\r\nz","day":"2026-01-02","at":"2026-01-02T03:04:05.000006Z"}"#,
@@ -23,7 +23,7 @@ fn round_trip(rows: &str, flags: &str) {
     let world = world_with(rows);
     world.run(&format!("run in.ndjson gs://lake/out --partition= {flags}")).ok();
     world.run("verify gs://lake/out --deep").ok();
-    let read = world.run("cat gs://lake/out --keep-empty-rows").ok();
+    let read = world.run("cat gs://lake/out").ok();
     assert_eq!(read.stdout, rows, "{flags}");
 }
 
@@ -45,6 +45,24 @@ fn a_lone_csv_column_keeps_nulls_and_delimiters() {
         "{\"a;b\":\"c;d\"}\n{\"a;b\":\"e|f\"}\n",
     ] {
         round_trip(rows, "--to csv");
+    }
+}
+
+#[test]
+fn listed_csv_keeps_its_types_and_nothing_in_it_is_guessed() {
+    for rows in [
+        r#"{"s":"12","d":"31/12/2025","n":"1,234.5","t":"true","l":[1],"o":{"k":"7"},"j":"1"}
+           {"s":"3","d":null,"n":null,"t":null,"l":[],"o":null,"j":1}"#,
+        r#"{"sep=;":"a;b"} {"sep=;":"1;2"}"#,
+        r#"{"a":null,"":null} {"a":"x","":"y"} {"a":"1","":"2"}"#,
+        r#"{"[{":1}"#,
+    ] {
+        let rows: String = rows.split_whitespace().map(|row| format!("{row}\n")).collect();
+        let world = world_with(&rows);
+        world.run("run in.ndjson out --partition= --to csv").ok();
+        for source in ["out".into(), only_object(&world, "out")] {
+            assert_eq!(world.run(&format!("cat {source}")).ok().stdout, rows);
+        }
     }
 }
 

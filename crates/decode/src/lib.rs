@@ -67,7 +67,7 @@ mod options;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod splitter;
-#[cfg(any(feature = "avro", feature = "binary", feature = "parquet"))]
+#[cfg(any(feature = "avro", feature = "binary", feature = "csv", feature = "parquet"))]
 mod stored;
 mod table;
 mod text;

@@ -3,6 +3,7 @@ use std::sync::Arc;
 use bucketline_core::{ObjectInfo, Position};
 use bucketline_decode::Input;
 use bucketline_manifest::Moved;
+use bucketline_schema::Kind;
 use bucketline_store::Store;
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +22,8 @@ pub struct Object {
     pub folder_columns: Vec<(String, Option<String>)>,
     /// The columns that its manifest says were moved to its folders.
     pub moved: Vec<Moved>,
+    /// If it is CSV that Bucketline wrote, the types that its manifest gives.
+    pub csv_types: Option<Arc<[(String, Kind)]>>,
     /// Where reading begins.
     pub from: Cursor,
 }
@@ -40,8 +43,15 @@ impl Object {
             resource: "stdin".into(),
             folder_columns: Vec::new(),
             moved: Vec::new(),
+            csv_types: None,
             from: Cursor::default(),
         }
+    }
+
+    /// The columns that say where a record came from.
+    pub(crate) fn source_columns(&self) -> [(String, Option<String>); 2] {
+        let generation = self.store.as_ref().map(|_| self.info.generation.to_string());
+        [("_source_uri".into(), Some(self.uri())), ("_source_generation".into(), generation)]
     }
 
     /// Its location, as users write it.

@@ -25,6 +25,8 @@ pub struct Settings {
     pub decode: Options,
     /// Gives JSON records as checked text rather than as columns, unless types were asked for.
     pub pass_json: bool,
+    /// Adds the columns `_source_uri` and `_source_generation` to each record that lacks them.
+    pub source_columns: bool,
     /// The bytes of each resource from which its first types are inferred: 4 MiB by default.
     pub sample: usize,
     /// Copies large objects to disk first, rather than streaming them.
@@ -41,6 +43,7 @@ impl Default for Settings {
         Self {
             decode,
             pass_json: false,
+            source_columns: false,
             sample: 4 << 20,
             download: None,
             checksums: false,

@@ -1,10 +1,14 @@
 //! What the manifests around a source say about its objects.
 
-use std::collections::{BTreeSet, HashMap};
+use std::{
+    collections::{BTreeSet, HashMap},
+    sync::Arc,
+};
 
 use bucketline_core::{Error, Result};
 use bucketline_layout::is_write_name;
-use bucketline_manifest::{Moved, Runs, find_root, list};
+use bucketline_manifest::{Column, Committed, Moved, Runs, find_root, list};
+use bucketline_schema::Kind;
 use bucketline_store::Place;
 
 use crate::Skip;
@@ -18,6 +22,13 @@ pub(crate) enum Standing {
     Skipped(Skip),
 }
 
+/// What a manifest knows of an object that the object itself does not hold.
+#[derive(Clone, Default)]
+pub(crate) struct Listed {
+    pub moved: Vec<Moved>,
+    pub csv_types: Option<Arc<[(String, Kind)]>>,
+}
+
 pub(crate) struct Roots {
     source: Place,
     runs: Runs,
@@ -25,8 +36,7 @@ pub(crate) struct Roots {
     folders: Option<Vec<String>>,
     /// The folder of the last object for which a root was looked for.
     probed: String,
-    /// Each listed object, with the columns that were moved out of it.
-    listed: HashMap<String, Vec<Moved>>,
+    listed: HashMap<String, Listed>,
     /// The listed objects in the source that have not been met yet.
     expected: BTreeSet<String>,
 }
@@ -77,9 +87,18 @@ impl Roots {
         };
         folders.push(root.folder());
         let writes = list(&root, &self.runs).await?;
-        let objects = writes.iter().flat_map(|write| write.objects());
-        self.listed.extend(objects.map(|(name, entry)| (name, entry.moved.clone())));
+        writes.iter().for_each(|write| self.add(write));
         Ok(writes.len())
+    }
+
+    fn add(&mut self, write: &Committed) {
+        let mut types = HashMap::new();
+        for (name, entry) in write.objects() {
+            let schema = write.manifest.schemas.get(&entry.name).filter(|_| is_csv(&name));
+            let csv_types =
+                schema.map(|it| types.entry(&entry.name).or_insert_with(|| kinds(it)).clone());
+            self.listed.insert(name, Listed { moved: entry.moved.clone(), csv_types });
+        }
     }
 
     /// Notes that the listing showed `name`, wanted or not.
@@ -99,15 +118,17 @@ impl Roots {
         Ok(())
     }
 
-    /// The columns that were moved out of `name`, once its [`standing`](Self::standing) is known.
-    pub fn moved(&self, name: &str) -> Vec<Moved> {
+    /// What the manifests say of `name`, once its [`standing`](Self::standing) is known.
+    pub fn listed(&self, name: &str) -> Listed {
         self.listed.get(name).cloned().unwrap_or_default()
     }
 
-    /// Finds the manifest of an object that is a source by itself, if columns may have left it.
+    /// Finds the manifest of an object that is a source by itself, if it may add to its records.
     pub async fn look_above(&mut self, name: &str) -> Result<()> {
         match name.rsplit_once('/') {
-            Some((folder, _)) if folder.contains('=') => {
+            Some((folder, _))
+                if folder.contains('=') || (is_csv(name) && is_write_name(name).is_some()) =>
+            {
                 self.load_nearest(format!("{folder}/")).await.map(drop)
             }
             _ => Ok(()),
@@ -137,4 +158,13 @@ impl Roots {
             Standing::Foreign
         })
     }
+}
+
+fn is_csv(name: &str) -> bool {
+    [".csv", ".csv.gz", ".csv.zst"].iter().any(|extension| name.ends_with(extension))
+}
+
+/// Leaves out a type that `--type` cannot spell, so that its column is read as text.
+fn kinds(columns: &[Column]) -> Arc<[(String, Kind)]> {
+    columns.iter().filter_map(|it| Some((it.name.clone(), it.type_name.parse().ok()?))).collect()
 }

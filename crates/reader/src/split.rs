@@ -1,13 +1,14 @@
 //! The serial stage: a thread that cuts each object into blocks of whole records.
 
 use std::{
+    borrow::Cow,
     panic::{AssertUnwindSafe, catch_unwind},
     sync::Arc,
     thread,
 };
 
 use bucketline_core::{Error, ErrorKind, Position, Result};
-use bucketline_decode::{Input, Splitter};
+use bucketline_decode::{Format, Input, Splitter};
 use bucketline_store::checksum;
 use tokio::{runtime::Handle, sync::mpsc};
 
@@ -79,8 +80,17 @@ impl Stage {
     }
 
     fn send_blocks(&self, object: &Arc<Object>, input: Arc<dyn Input>) -> Result<()> {
-        let (columns, mut start) = (object.folder_columns.clone(), object.from.position);
-        for block in Splitter::open(&object.uri(), input, &self.settings.decode, columns, start)? {
+        let (mut columns, mut start) = (object.folder_columns.clone(), object.from.position);
+        if self.settings.source_columns {
+            columns.extend(object.source_columns());
+        }
+        let mut options = Cow::Borrowed(&self.settings.decode);
+        if let Some(types) = object.csv_types.clone() {
+            let own = options.to_mut();
+            (own.csv, own.encoding) = (own.csv.for_own_output(types), None);
+            own.format.get_or_insert(Format::Csv);
+        }
+        for block in Splitter::open(&object.uri(), input, &options, columns, start)? {
             let block = Arc::new(Block { stored: block?, object: object.clone() });
             let start = std::mem::replace(&mut start, block.end());
             let piece = Piece::Block { object: object.clone(), start, block };

@@ -60,6 +60,9 @@ pub struct Parsing {
     /// Numbers in delimited text are written as 1,234.5
     #[arg(long, conflicts_with = "decimal_comma")]
     decimal_point: bool,
+    /// Add the columns _source_uri and _source_generation, which name each record's object
+    #[arg(long)]
+    pub source_columns: bool,
     /// The largest record [default: 64MiB]
     #[arg(long, value_name = "SIZE", value_parser = units::memory_size)]
     max_record_size: Option<usize>,

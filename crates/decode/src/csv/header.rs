@@ -1,14 +1,16 @@
 use bucketline_core::{Error, Result};
-use bucketline_schema::Shape;
+use bucketline_schema::{Columns, Shape};
 
 use super::{
     CsvFramer, Dialect,
     rows::{Field, Form, rows},
     survey::{Survey, survey},
+    written,
 };
 use crate::{
     CsvOptions,
     block::Origin,
+    stored::distinct,
     table::unique_names,
     text::{self, Stream, Text},
 };
@@ -25,6 +27,9 @@ pub(super) struct Header {
     /// The columns up to the last that has a name. Those after it count only if they hold values.
     pub named: usize,
     pub survey: Survey,
+    /// The columns, if their types are known.
+    pub written: Option<Columns>,
+    pub uri: String,
 }
 
 impl Header {
@@ -43,11 +48,20 @@ impl Header {
                 dialect.is_spaced |= row.is_spaced;
             }
         }
+        let header = Self { dialect, options: options.clone(), ..Self::default() };
+        let header = Self { uri: stream.origin().uri.clone(), ..header };
+        if let Some(types) = &options.types {
+            let names = distinct(&Vec::from_iter(&names)).to_vec();
+            let survey =
+                Survey { readings: vec![Default::default(); names.len()], ..header.survey };
+            let written = Some(written::columns(&names, types)?);
+            return Ok(Self { named: names.len(), names, survey, written, ..header });
+        }
         let named = names.iter().rposition(|it| !it.is_empty()).map_or(names.len(), |at| at + 1);
         let has_gap = !options.no_header && names[..named].iter().any(String::is_empty);
         let names = unique_names(&names);
         let survey = survey(stream, dialect, options, &names, named, has_gap)?;
-        Ok(Self { dialect, options: options.clone(), names, named, survey })
+        Ok(Self { names, named, survey, ..header })
     }
 }
 

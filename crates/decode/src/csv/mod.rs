@@ -10,6 +10,7 @@ mod rows;
 mod survey;
 mod tile;
 mod title;
+mod written;
 
 use std::sync::Arc;
 

@@ -32,6 +32,14 @@ impl Reading {
             return;
         }
         match self.decimal_mark {
+            _ if self.doubts_points
+                && cell.contains('.')
+                && [DecimalMark::Point, DecimalMark::Comma]
+                    .iter()
+                    .all(|&it| is_number(cell, it)) =>
+            {
+                out.push_str(NOT_A_NUMBER)
+            }
             Some(mark) if is_number(cell, mark) => {
                 let (point, group) = marks(mark);
                 out.extend(
@@ -42,12 +50,6 @@ impl Reading {
             }
             Some(DecimalMark::Comma)
                 if cell.contains('.') && is_number(cell, DecimalMark::Point) =>
-            {
-                out.push_str(NOT_A_NUMBER)
-            }
-            None if self.doubts_points
-                && cell.contains('.')
-                && is_number(cell, DecimalMark::Comma) =>
             {
                 out.push_str(NOT_A_NUMBER)
             }

@@ -21,14 +21,22 @@ use crate::{
 const SURVEYED_ROWS: usize = 1000;
 
 /// The spellings of dates that are found without being named. Those of one group never disagree.
-const DATE_FORMATS: [&[&str]; 3] = [
-    &["%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y"],
-    &["%m/%d/%Y", "%m.%d.%Y", "%m-%d-%Y"],
+/// `31.12.2025` says nothing of the order in `03/04/2025`, so each separator has its own.
+const DATE_FORMATS: [&[&str]; 7] = [
+    &["%d/%m/%Y"],
+    &["%m/%d/%Y"],
+    &["%d.%m.%Y"],
+    &["%m.%d.%Y"],
+    &["%d-%m-%Y"],
+    &["%m-%d-%Y"],
     &["%Y/%m/%d", "%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%d %B %Y", "%B %d, %Y"],
 ];
 
-const SECOND_HEADER: &str = "the header has gaps and the next row looks like names: \
+const SECOND_HEADER: &str = "the header has gaps and the next row may hold names: \
                              if that is the header, give its line with --header-line";
+
+const NO_HEADER: &str = "the first row is taken as the header, but looks like values: \
+                         if it is a record, give --no-header";
 
 /// What the first rows showed.
 #[derive(Default)]
@@ -51,8 +59,10 @@ enum Evidence {
     DayOrMonth,
     /// Two readings, as in `1,234`.
     CommaOrGroup,
-    /// Two readings if the file has decimal commas, as in `1.234`.
+    /// Two readings in a semicolon file, as in `1.234`, unless its other columns have only points.
     PointOrGroup,
+    /// Decimal points in a semicolon file, as in `1.5`.
+    Points,
     Dates(usize),
     Numbers(DecimalMark),
     Plain,
@@ -76,15 +86,16 @@ impl Evidence {
             // Between other delimiters, `1,5` and `100,200,300` could be lists.
             _ if has_comma => Self::CommaOrGroup,
             (_, true) if has_point && has_semicolons => Self::PointOrGroup,
-            _ if has_point && has_semicolons => Self::Plain,
+            _ if has_point && has_semicolons => Self::Points,
             _ => Self::Neutral,
         }
     }
 
     fn of_word(cell: &str) -> Self {
-        match DATE_FORMATS.map(|formats| is_date(cell, formats)) {
-            [true, true, _] => Self::DayOrMonth,
-            fits => fits.iter().position(|&it| it).map_or(Self::Plain, Self::Dates),
+        let mut fits = (0..DATE_FORMATS.len()).filter(|&at| is_date(cell, DATE_FORMATS[at]));
+        match (fits.next(), fits.next()) {
+            (_, Some(_)) => Self::DayOrMonth,
+            (only, None) => only.map_or(Self::Plain, Self::Dates),
         }
     }
 
@@ -126,8 +137,11 @@ pub(super) fn survey(
         {
             other_width = Some(cells.len());
         }
-        if rows == 0 && has_gap && cells.clone().all(|it| !it.is_empty() && !is_typed(it)) {
-            options.warnings.add(&stream.origin().uri, SECOND_HEADER);
+        if rows == 0
+            && !options.no_header
+            && let Some(warning) = header_doubt(&names[..named], has_gap, cells.clone())
+        {
+            options.warnings.add(&stream.origin().uri, warning);
         }
         rows += 1;
         for (column, cell) in columns.iter_mut().zip(cells).filter(|it| it.0.is_open()) {
@@ -139,6 +153,11 @@ pub(super) fn survey(
         }
     }
     let has_commas = dialect.delimiter == b';' && columns.contains(&Evidence::Numbers(Comma));
+    let is_pointed = |it: &Evidence| matches!(it, Evidence::Points | Evidence::Numbers(Point));
+    if !has_commas && columns.iter().any(is_pointed) {
+        let settled = columns.iter_mut().filter(|it| **it == Evidence::PointOrGroup);
+        settled.for_each(|it| *it = Evidence::Points);
+    }
     let doubts = names.iter().zip(&columns).filter_map(|(name, &evidence)| {
         Some((
             name.clone(),
@@ -147,6 +166,27 @@ pub(super) fn survey(
     });
     let readings = columns.iter().map(|&it| reading(it, has_commas, options)).collect();
     Ok(Survey { readings, doubts: doubts.collect(), other_width })
+}
+
+/// Why the row of `names` may not be the header, given the `cells` of the row below it.
+fn header_doubt<'a>(
+    names: &[String],
+    has_gap: bool,
+    mut cells: impl ExactSizeIterator<Item = &'a [u8]> + Clone,
+) -> Option<&'static str> {
+    let is_full = cells.clone().all(|it| !it.is_empty());
+    let is_title = names.len() == 1 && cells.len() > 1;
+    if is_full && (is_title || (has_gap && !cells.clone().any(is_typed))) {
+        return Some(SECOND_HEADER);
+    }
+    // Years name the later columns of many tables, and a fraction or a date rarely names one.
+    let is_year = |name: &str| name.len() == 4 && name.parse::<u16>().is_ok();
+    let is_value = |(at, name): (usize, &String)| {
+        cells.next().is_some_and(is_typed)
+            && is_typed(name.as_bytes())
+            && (at == 0 || !is_year(name))
+    };
+    names.iter().enumerate().any(is_value).then_some(NO_HEADER)
 }
 
 /// The evidence after one more `cell`.
@@ -180,7 +220,8 @@ fn reading(evidence: Evidence, has_commas: bool, options: &CsvOptions) -> Readin
         }
         _ => None,
     };
-    let doubts_points = has_commas && evidence == Evidence::PointOrGroup;
+    let doubts_points = options.decimal_mark.is_none()
+        && (evidence == Evidence::PointOrGroup || (has_commas && evidence.is_open()));
     Reading { date_formats, decimal_mark: options.decimal_mark.or(found), doubts_points }
 }
 
@@ -194,7 +235,7 @@ fn doubt(evidence: Evidence, has_commas: bool, options: &CsvOptions) -> Option<&
         ),
         _ if options.decimal_mark.is_some() => None,
         Evidence::CommaOrGroup if !has_commas => Some(MARKS),
-        Evidence::PointOrGroup if has_commas => Some(MARKS),
+        Evidence::PointOrGroup => Some(MARKS),
         _ => None,
     }
 }

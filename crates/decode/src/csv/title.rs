@@ -96,7 +96,10 @@ fn title(
         }
         let cells: Vec<_> = ahead.cells(stream).collect();
         let (width, filled) = (cells.len(), cells.iter().filter(|it| !it.is_empty()).count());
-        let is_remark = cells[0].starts_with(b"# ");
+        // Prose has a space after each comma, where a header such as `# of items,name` has none.
+        let line = &stream.buffered()[ahead.row.clone()];
+        let is_prose = filled == 1 || line.windows(2).any(|it| it == [dialect.delimiter, b' ']);
+        let is_remark = is_prose && cells[0].starts_with(b"# ");
         if filled == 0 {
             is_set_apart |= has_title;
         } else if !is_remark && cells.iter().any(|it| is_typed(it)) {

@@ -3,6 +3,8 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
+use bucketline_schema::Kind;
+
 /// Options for delimited text.
 #[derive(Clone, Debug)]
 pub struct CsvOptions {
@@ -29,6 +31,8 @@ pub struct CsvOptions {
     pub date_formats: Vec<String>,
     /// How numbers are written. By default each column's first rows decide.
     pub decimal_mark: Option<DecimalMark>,
+    /// The types of a file that Bucketline wrote, which are then not inferred.
+    pub types: Option<Arc<[(String, Kind)]>>,
     /// Collects what the user should hear about.
     pub warnings: Warnings,
 }
@@ -47,7 +51,28 @@ impl Default for CsvOptions {
             nulls: Vec::new(),
             date_formats: Vec::new(),
             decimal_mark: None,
+            types: None,
             warnings: Warnings::default(),
+        }
+    }
+}
+
+impl CsvOptions {
+    /// The options for a file that Bucketline wrote with these `types`: nothing is guessed or
+    /// skipped. Naming a spelling of dates or numbers asks for the types to be inferred again.
+    #[must_use]
+    pub fn for_own_output(&self, types: Arc<[(String, Kind)]>) -> Self {
+        let is_respelled = !self.date_formats.is_empty() || self.decimal_mark.is_some();
+        Self {
+            delimiter: Some(b','),
+            header_line: Some(1),
+            keep_empty_rows: true,
+            types: (!is_respelled).then_some(types),
+            nulls: self.nulls.clone(),
+            date_formats: self.date_formats.clone(),
+            decimal_mark: self.decimal_mark,
+            warnings: self.warnings.clone(),
+            ..Self::default()
         }
     }
 }

@@ -58,6 +58,8 @@ fn options_settle_the_rest() {
 #[test]
 fn nothing_that_could_be_data_is_skipped() {
     case("t.csv", "name\nSmith, John\nDoe, Jane\n").fails(&["line 2", "--header-line"]);
+    case("t.csv", "# of items,name\nfew,a\n2,b\n")
+        .gives("\"# of items\": string; name: string", &[r#"["few","a"]"#, r#"["2","b"]"#]);
     case("t.csv", "a,b\n1,2\n3,4,\n").fails(&["line 3"]);
     case("t.csv", "a,b\n1,2,\n3,4,5\n").fails(&["line 3"]);
     case("t.csv", "a,,\n1,,\n2,,x\n").gives(
@@ -67,13 +69,21 @@ fn nothing_that_could_be_data_is_skipped() {
 }
 
 #[test]
-fn a_title_and_a_second_header_are_pointed_out() {
-    for text in ["Sales\n\na,b\n1,2\n", "Keys,,Values\na,b,c\n1,2,3\n"] {
+fn a_row_that_may_be_misplaced_is_pointed_out() {
+    for (text, flag) in [
+        ("Sales\n\na,b\n1,2\n", Some("--header-line")),
+        ("Keys,,Values\na,b,c\n1,2,3\n", Some("--header-line")),
+        ("Sales,,\ncountry,2023,2024\nDE,1,2\n", Some("--header-line")),
+        ("1,ann\n2,bob\n", Some("--no-header")),
+        ("ann,2.5\nbob,3\n", Some("--no-header")),
+        ("a,b\n1,2\n,\n", Some("--keep-empty-rows")),
+        ("country,2023,2024\nDE,1,2\n", None),
+    ] {
         let case = case("t.csv", text);
         case.read(None).unwrap();
-        assert!(
-            matches!(&case.options.csv.warnings.list()[..], [it] if it.contains("--header-line"))
-        );
+        let warnings = case.options.csv.warnings.list();
+        assert_eq!(warnings.len(), flag.iter().len(), "{text}");
+        assert!(flag.is_none_or(|flag| warnings[0].contains(flag)), "{text}");
     }
 }
 
@@ -123,7 +133,7 @@ fn local_dates_and_numbers_with_one_reading_are_typed() {
         ("1,234|-2,5|7|1.000,25", "float64", "1.234|-2.5|7.0|1000.25"),
         ("1,234.5|1,234", "float64", "1234.5|1234.0"),
         ("1\u{a0}234,5", "float64", "1234.5"),
-        ("1.234", "float64", "1.234"),
+        ("1.234|0.5", "float64", "1.234|0.5"),
     ] {
         let case = column(cells, |_| {});
         check(&case, kind, values);
@@ -133,9 +143,15 @@ fn local_dates_and_numbers_with_one_reading_are_typed() {
 
 #[test]
 fn a_column_that_breaks_its_reading_stays_as_written() {
-    for cells in
-        ["31/12/2025|12/31/2025", "31/12/2025|soon", "31/12/25", "2,5|1.5", "2,5|007,5", "x|2,5"]
-    {
+    for cells in [
+        "31/12/2025|12/31/2025",
+        "31/12/2025|soon",
+        "31/12/25",
+        "2,5|1.5",
+        "2,5|007,5",
+        "x|2,5",
+        "03/04/2025|31.12.2025",
+    ] {
         check(&column(cells, |_| {}), "string", &format!("\"{}\"", cells.replace('|', "\"|\"")));
     }
     let published = |schema| column("2,5|1,50", |_| {}).after(schema, OnDrift::Evolve);
@@ -147,7 +163,21 @@ fn a_column_that_breaks_its_reading_stays_as_written() {
 
 #[test]
 fn two_readings_stay_text_until_the_named_flag_settles_them() {
-    let cases: [(_, _, Change, _, _); 4] = [
+    let cases: [(_, _, Change, _, _); 6] = [
+        (
+            "1.234",
+            "--decimal-comma",
+            |it| it.decimal_mark = Some(DecimalMark::Comma),
+            "int64",
+            "1234",
+        ),
+        (
+            "1.234",
+            "--decimal-point",
+            |it| it.decimal_mark = Some(DecimalMark::Point),
+            "float64",
+            "1.234",
+        ),
         (
             "03/04/2025",
             "--date-format",
@@ -187,6 +217,14 @@ fn two_readings_stay_text_until_the_named_flag_settles_them() {
     }
     case("t.csv", "a;b;c\n2,5;1,234;1.234\n")
         .gives("a: float64; b: float64; c: string", &[r#"[2.5,1.234,"1.234"]"#]);
+    case("t.csv", "a;b\n2.5;1.234\n").gives("a: float64; b: float64", &["[2.5,1.234]"]);
+}
+
+#[test]
+fn a_late_number_with_two_readings_stays_text_as_an_early_one_does() {
+    let text = format!("a;b\n{}2,5;1.234\n", "1,5;1\n".repeat(2000));
+    let (schema, rows) = case("t.csv", text).read(None).unwrap();
+    assert_eq!((&*schema, &*rows[2000]), ("a: float64\nb: string\n", r#"[2.5,"1.234"]"#));
 }
 
 #[test]
