@@ -117,7 +117,7 @@ async fn reset(place: &Place) -> Result<()> {
     if let Some(stored) = &stored {
         contender.outwait(stored).await?;
     }
-    let (job, epoch) = match stored.as_ref().map(|stored| &stored.head) {
+    let (job, epoch) = match stored.as_ref().filter(|it| !it.is_shared()).map(|it| &it.head) {
         Some(Ok(head)) => (head.job.clone(), head.epoch + 1),
         Some(Err(error)) if error.kind() != ErrorKind::Corrupt => return Err(error.clone()),
         _ => (random_id(), parts.last_epoch().await? + 1),

@@ -2,7 +2,7 @@
 
 use bucketline_core::{Crc32c, Error, ErrorKind, ObjectInfo, Result};
 use bucketline_store::{Place, read_all};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::value::RawValue;
 
 use crate::parts::PartId;
@@ -33,32 +33,54 @@ struct Version {
 #[derive(Serialize, Deserialize)]
 struct Envelope {
     bucketline_state: u32,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    shared: bool,
     crc32c: Crc32c,
     head: Box<RawValue>,
 }
 
 impl Head {
     pub fn encode(&self) -> Vec<u8> {
-        let head = serde_json::value::to_raw_value(self).expect("a head is plain data");
-        let crc32c = Crc32c::of(head.get().as_bytes());
-        serde_json::to_vec(&Envelope { bucketline_state: VERSION, crc32c, head })
-            .expect("an envelope is plain data")
+        seal(self, false)
     }
 
     pub fn decode(bytes: &[u8]) -> Result<Self> {
-        let Version { bucketline_state } = serde_json::from_slice(bytes).map_err(damaged)?;
-        if bucketline_state != VERSION {
-            return Err(Error::config(format!(
-                "the state has format version {bucketline_state}, and this release reads \
-                 version {VERSION}: upgrade Bucketline"
-            )));
+        if is_shared(bytes) {
+            return Err(Error::config(
+                "this state belongs to a job with shards: pass --shard I/N, or give this job a \
+                 --state of its own",
+            ));
         }
-        let envelope: Envelope = serde_json::from_slice(bytes).map_err(damaged)?;
-        if Crc32c::of(envelope.head.get().as_bytes()) != envelope.crc32c {
-            return Err(damaged("its checksum does not match"));
-        }
-        serde_json::from_str(envelope.head.get()).map_err(damaged)
+        open(bytes)
     }
+}
+
+/// The stored form of a head, or of the value that is `shared` in its stead.
+pub(crate) fn seal(value: &impl Serialize, shared: bool) -> Vec<u8> {
+    let head = serde_json::value::to_raw_value(value).expect("a head is plain data");
+    let crc32c = Crc32c::of(head.get().as_bytes());
+    serde_json::to_vec(&Envelope { bucketline_state: VERSION, shared, crc32c, head })
+        .expect("an envelope is plain data")
+}
+
+pub(crate) fn open<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    let Version { bucketline_state } = serde_json::from_slice(bytes).map_err(damaged)?;
+    if bucketline_state != VERSION {
+        return Err(Error::config(format!(
+            "the state has format version {bucketline_state}, and this release reads version \
+             {VERSION}: upgrade Bucketline"
+        )));
+    }
+    let envelope: Envelope = serde_json::from_slice(bytes).map_err(damaged)?;
+    if Crc32c::of(envelope.head.get().as_bytes()) != envelope.crc32c {
+        return Err(damaged("its checksum does not match"));
+    }
+    serde_json::from_str(envelope.head.get()).map_err(damaged)
+}
+
+fn is_shared(bytes: &[u8]) -> bool {
+    serde_json::from_slice(bytes)
+        .is_ok_and(|it: Envelope| it.shared && it.bucketline_state == VERSION)
 }
 
 pub(crate) fn damaged(cause: impl std::fmt::Display) -> Error {
@@ -76,13 +98,27 @@ pub(crate) fn name(place: &Place) -> String {
 pub(crate) struct Stored {
     pub object: ObjectInfo,
     pub head: Result<Head>,
+    pub bytes: Vec<u8>,
+}
+
+impl Stored {
+    /// Whether it is the value of a [`Shared`](crate::Shared) rather than a head.
+    pub fn is_shared(&self) -> bool {
+        is_shared(&self.bytes)
+    }
 }
 
 pub(crate) async fn load(place: &Place) -> Result<Option<Stored>> {
     loop {
         let Some(object) = place.store.head(&name(place)).await? else { return Ok(None) };
         match read_all(&*place.store, &object).await {
-            Ok(bytes) => return Ok(Some(Stored { object, head: Head::decode(&bytes) })),
+            Ok(bytes) => {
+                return Ok(Some(Stored {
+                    object,
+                    head: Head::decode(&bytes),
+                    bytes: bytes.to_vec(),
+                }));
+            }
             // Its owner replaced it between the two requests.
             Err(error) if error.kind() == ErrorKind::NotFound => {}
             Err(error) => return Err(error),

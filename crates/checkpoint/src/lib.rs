@@ -3,7 +3,7 @@
 //! A [`Checkpoint`] has one owner at a time. Taking it raises its epoch, after which no save of an
 //! earlier owner can land. Each save stores a payload together with what was added to the
 //! [`Ledger`], a map of any size that is read and written a page at a time. A [`Snapshot`] reads
-//! the state without owning it.
+//! the state without owning it. [`Shared`] holds what the checkpoints of several shards agree on.
 //!
 //! ```
 //! use bucketline_checkpoint::{Checkpoint, Claim, Place};
@@ -29,10 +29,12 @@ mod head;
 mod lease;
 mod ledger;
 mod parts;
+mod shared;
 mod snapshot;
 
 pub use bucketline_store::Place;
 pub use checkpoint::Checkpoint;
 pub use lease::Claim;
 pub use ledger::Ledger;
+pub use shared::Shared;
 pub use snapshot::Snapshot;

@@ -56,6 +56,11 @@ pub fn manifest_key(run: &Id, write: Option<&Id>) -> String {
     }
 }
 
+/// The key of what shard `index` of `count` adds to a bounded run. Readers take it for no manifest.
+pub fn partial_manifest_key(run: &Id, index: u32, count: u32) -> String {
+    format!("{}_shard-{index}-of-{count}.json", run_folder(run))
+}
+
 /// Whether `key` has one of the forms that [`manifest_key`] gives.
 pub fn is_manifest_key(key: &str) -> bool {
     let Some(rest) = key.strip_prefix(RUNS_FOLDER) else { return false };

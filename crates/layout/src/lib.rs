@@ -31,7 +31,7 @@ pub use by::{PartitionKey, Period};
 pub use id::Id;
 pub use key::{
     ObjectKey, RUNS_FOLDER, STAGING_FOLDER, flat_key, is_hidden, is_manifest_key, is_write_name,
-    manifest_key, run_folder, staging_key,
+    manifest_key, partial_manifest_key, run_folder, staging_key,
 };
 pub use partition::{Partition, fit_folders};
 pub use prefix::Prefix;

@@ -7,7 +7,7 @@ use bucketline_schema::Chunk;
 use tokio::time::{Instant, timeout_at};
 
 use crate::{
-    Rejecting, Source, State, Step,
+    Rejecting, Shards, Source, State, Step,
     job::Job,
     rejects::{Rejects, Score},
 };
@@ -27,7 +27,8 @@ pub async fn drain<S: Source>(
     deliver: impl AsyncFnMut(Chunk) -> Result<()>,
 ) -> Result<()> {
     let Some(state) = state else { return pour(source, None, rejecting, stop, deliver).await };
-    let (mut job, saved) = Job::acquire(state).await?;
+    let (state, _) = Shards::enter(source, state, None).await?;
+    let (mut job, saved) = Job::acquire(&state).await?;
     let outcome = async {
         let unfinished = saved.as_ref().is_some_and(|saved| !saved.finished);
         job.resume(source, saved).await?;

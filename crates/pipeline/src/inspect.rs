@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use bucketline_checkpoint::{Checkpoint, Claim, Snapshot};
+use bucketline_checkpoint::{Checkpoint, Claim, Shared, Snapshot};
 use bucketline_core::{Error, ErrorKind, Generation, Result};
 use bucketline_layout::Id;
 use bucketline_reader::{Cursor, Found, Hint};
@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use serde::{Serialize, de::IgnoredAny};
 
 use crate::{
-    ObjectsPosition,
+    ObjectsPosition, ShardsOverview, checkpoints,
     job::Saved,
     objects::{Actions, Entry, Memory, Parked},
 };
@@ -154,6 +154,21 @@ pub async fn retry(
     place: &Place,
     object: Option<&Place>,
 ) -> Result<Retried> {
+    let mut all = Retried::default();
+    for place in checkpoints(place, object).await? {
+        let retried = retry_one(connector, &place, object).await?;
+        all.actions_done += retried.actions_done;
+        all.actions_parked += retried.actions_parked;
+        all.reopened |= retried.reopened;
+    }
+    Ok(all)
+}
+
+async fn retry_one(
+    connector: &Connector,
+    place: &Place,
+    object: Option<&Place>,
+) -> Result<Retried> {
     let claim = Claim::new(Inspection::read(place).await?.snapshot.purpose.unwrap_or_default());
     let (checkpoint, saved) = Checkpoint::<Saved<ObjectsPosition>>::acquire(place, &claim).await?;
     let Some(mut saved) = saved else {
@@ -181,6 +196,38 @@ pub async fn retry(
 /// Makes the job at `place` forget all that it has read. It works on corrupt state too, and
 /// refuses while a committed write may be unpublished, unless `force` gives that write up.
 pub async fn reset(place: &Place, force: bool) -> Result<()> {
+    let shared = Shared::new(place);
+    let members: Vec<_> = shared.members().await?.into_iter().map(|i| shared.member(i)).collect();
+    match ShardsOverview::read(place).await {
+        Ok(None) => match check_reset(place, force).await {
+            Err(error) if error.kind() == ErrorKind::NotFound && !members.is_empty() => {}
+            checked => checked?,
+        },
+        Err(error) if error.kind() != ErrorKind::Corrupt => return Err(error),
+        _ => {}
+    }
+    // No shard forgets anything unless all can.
+    for member in &members {
+        check_reset(member, force).await?;
+        check_idle(member).await?;
+    }
+    for place in members.iter().chain([place]) {
+        Checkpoint::<()>::reset(place).await?;
+    }
+    Ok(())
+}
+
+/// Fails if a live process owns the checkpoint at `place`.
+async fn check_idle(place: &Place) -> Result<()> {
+    let Ok(Some(Snapshot::<IgnoredAny> { owned: true, purpose, .. })) = Snapshot::read(place).await
+    else {
+        return Ok(());
+    };
+    let claim = Claim::new(purpose.unwrap_or_default());
+    Checkpoint::<serde_json::Value>::acquire(place, &claim).await?.0.release().await
+}
+
+async fn check_reset(place: &Place, force: bool) -> Result<()> {
     match Snapshot::<Saved<IgnoredAny>>::read(place).await {
         Ok(None) => return Err(Error::not_found(format!("there is no state in {}", place.uri()))),
         Ok(Some(Snapshot { payload: Some(Saved { pending: Some(_), .. }), .. })) if !force => {
@@ -193,5 +240,5 @@ pub async fn reset(place: &Place, force: bool) -> Result<()> {
         Err(error) if error.kind() != ErrorKind::Corrupt => return Err(error),
         _ => {}
     }
-    Checkpoint::<()>::reset(place).await
+    Ok(())
 }

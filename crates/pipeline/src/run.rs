@@ -3,17 +3,18 @@
 use std::{pin::pin, time::Duration};
 
 use bucketline_core::{Error, Result};
-use bucketline_layout::{Id, manifest_key};
+use bucketline_layout::{Id, is_manifest_key, manifest_key, partial_manifest_key};
 use bucketline_sink::{Layout, Mode, Written};
 use bucketline_store::Place;
 use futures::FutureExt;
 use tokio::time::Instant;
 
 use crate::{
-    Settings, Source, Summary,
+    Settings, Shards, Source, Summary,
     job::{Job, Saved},
     publish::Pending,
     rejects::Score,
+    shards,
     sweep::sweep,
     write::{Reason, Write},
 };
@@ -31,13 +32,16 @@ pub async fn run<S: Source>(
     settings: &Settings,
     stop: impl Future<Output = ()>,
 ) -> Result<Summary> {
+    source.shard().map_or(Ok(()), |_| settings.check_sharded())?;
     settings.check(destination)?;
     let Some(state) = &settings.state else {
         return without_state(source, destination, settings, stop).await;
     };
-    let (mut job, saved) = Job::acquire(state).await?;
-    let run =
-        Run { job: &mut job, source, destination, settings, id: None, summary: Summary::default() };
+    let bounded = settings.sink.run.as_ref().filter(|_| settings.continuous.is_none());
+    let (state, shards) = Shards::enter(source, state, bounded).await?;
+    let (mut job, saved) = Job::acquire(&state).await?;
+    let summary = Summary { shard: source.shard().map(|it| it.to_string()), ..Summary::default() };
+    let run = Run { job: &mut job, source, destination, settings, shards, id: None, summary };
     let outcome = run.go(saved, stop).await;
     job.release(outcome).await
 }
@@ -68,6 +72,7 @@ struct Run<'a, S: Source> {
     source: &'a mut S,
     destination: &'a Place,
     settings: &'a Settings,
+    shards: Option<Shards>,
     /// The id of the job's continuous run, once it has one.
     id: Option<Id>,
     summary: Summary,
@@ -82,6 +87,9 @@ impl<'a, S: Source> Run<'a, S> {
         self.recover(saved).await?;
         let is_continuous = self.settings.continuous.is_some();
         if !is_continuous && self.is_committed().await? {
+            if self.summary.manifests.is_empty() {
+                self.complete_own().await?;
+            }
             return Ok(self.summary);
         }
         let lost = self.job.lost();
@@ -117,14 +125,42 @@ impl<'a, S: Source> Run<'a, S> {
         }
     }
 
+    /// In a shard of a bounded run, puts the run's manifest, if any, in the place of its own part.
+    async fn complete_own(&mut self) -> Result<()> {
+        if let (Some(_), Some(run)) = (self.bounded_shard(), &self.settings.sink.run) {
+            self.summary.manifests = self.complete(run).await?.into_iter().collect();
+            if self.summary.manifests.is_empty() {
+                tracing::info!("the run {run} gets its manifest once its other shards commit too");
+            }
+        }
+        Ok(())
+    }
+
+    /// Which shard this is, and of how many, if the run is bounded.
+    fn bounded_shard(&self) -> Option<(u32, u32)> {
+        let shard = self.shards.as_ref().filter(|_| self.settings.continuous.is_none())?.shard();
+        Some((shard.index(), shard.count()))
+    }
+
+    /// Gives the manifest of the sharded bounded `run`, if this was the last shard to commit.
+    async fn complete(&mut self, run: &Id) -> Result<Option<String>> {
+        let Some((_, count)) = self.bounded_shard() else { return Ok(None) };
+        let rejects = self.settings.rejects.as_ref().map(|rejecting| &rejecting.place);
+        shards::complete(self.destination, rejects, run, count).await
+    }
+
     /// Finishes what the last owner committed, and clears away what it did not.
     async fn recover(&mut self, saved: Option<Saved<S::Position>>) -> Result<()> {
         let unfinished = saved.as_ref().is_some_and(|saved| !saved.finished);
         let inherited = self.job.resume(self.source, saved).await?;
-        self.id = inherited.run;
+        self.id = self.shards.as_ref().map(|shards| shards.run().clone()).or(inherited.run);
         if let Some(pending) = inherited.pending {
+            let run = pending.write.as_ref().map(|write| write.run().parse::<Id>()).transpose()?;
             let published = pending.recover(self.destination, self.settings).await?;
             self.summary.recovered = published.written.and_then(|written| written.manifest);
+            if let Some(run) = run.filter(|run| self.settings.sink.run.as_ref() != Some(run)) {
+                self.complete(&run).await?;
+            }
         }
         if unfinished {
             self.job.settle(self.source, self.id.clone()).await?;
@@ -140,14 +176,20 @@ impl<'a, S: Source> Run<'a, S> {
         sweep(self.destination, &job, epoch).await
     }
 
-    /// Whether the id that the user gave to a bounded run has its manifest.
+    /// Whether the id that the user gave to a bounded run has its manifest, or this shard's part.
     async fn is_committed(&mut self) -> Result<bool> {
         let Some(id) = &self.settings.sink.run else { return Ok(false) };
-        let name = self.destination.folder() + &manifest_key(id, None);
-        if self.destination.store.head(&name).await?.is_some() {
-            self.summary.run = id.to_string();
-            self.summary.manifests.push(self.destination.store.uri(&name));
-            self.summary.already_committed = true;
+        let own = self.bounded_shard().map(|(index, count)| partial_manifest_key(id, index, count));
+        for key in [manifest_key(id, None)].into_iter().chain(own) {
+            let name = self.destination.folder() + &key;
+            if self.destination.store.head(&name).await?.is_some() {
+                self.summary.run = id.to_string();
+                self.summary.already_committed = true;
+                if is_manifest_key(&key) {
+                    self.summary.manifests.push(self.destination.store.uri(&name));
+                }
+                break;
+            }
         }
         Ok(self.summary.already_committed)
     }
@@ -155,9 +197,14 @@ impl<'a, S: Source> Run<'a, S> {
     fn begin(&mut self) -> Result<Write<'a>> {
         let (job, epoch) = self.job.owner()?;
         let mut settings = self.settings.sink.clone();
-        let layout = match self.settings.continuous {
-            Some(_) => Layout::Continuous,
-            None => Layout::Bounded,
+        let layout = match (self.settings.continuous, self.bounded_shard()) {
+            (Some(_), _) => Layout::Continuous,
+            (None, Some((index, count))) => {
+                settings.started =
+                    settings.started.or(self.shards.as_ref().and_then(Shards::started));
+                Layout::Shard { index, count }
+            }
+            (None, None) => Layout::Bounded,
         };
         settings.mode = Mode::Staged { job, epoch, layout };
         if layout == Layout::Continuous {
@@ -180,6 +227,7 @@ impl<'a, S: Source> Run<'a, S> {
                 tracing::info!(rows, "committed {manifest}");
             }
             self.summary.add(score, published);
+            self.complete_own().await?;
         }
         self.job.settle(self.source, self.id.clone()).await
     }

@@ -93,6 +93,20 @@ impl Settings {
         faults.into_iter().find(|(found, _)| *found).map_or(Ok(()), |(_, f)| Err(Error::config(f)))
     }
 
+    /// Finds what keeps several shards from writing like this.
+    pub fn check_sharded(&self) -> Result<()> {
+        let fault = if self.sink.mode == Mode::OneFile {
+            "shards cannot share one file: with --shard, the destination is a folder"
+        } else if self.continuous.is_none() && self.sink.run.is_none() {
+            "the shards of a bounded run need a --run-id, the same for all of them"
+        } else if self.state.is_none() {
+            "shards need a --state, the same for all of them"
+        } else {
+            return Ok(());
+        };
+        Err(Error::config(fault))
+    }
+
     pub(crate) fn connector(&self) -> Result<Connector> {
         self.connector.clone().map_or_else(|| Connector::new(Connection::default()), Ok)
     }

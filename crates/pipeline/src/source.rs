@@ -6,7 +6,7 @@ use bucketline_core::{Error, Result};
 use bucketline_schema::Chunk;
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::Rejected;
+use crate::{Rejected, Shard, Shards};
 
 /// What a [`Source`] has next.
 #[derive(Debug)]
@@ -62,5 +62,19 @@ pub trait Source: Send {
         cause: Error,
     ) -> impl Future<Output = Result<Vec<(Arc<str>, SchemaRef)>>> + Send {
         async { Err(cause) }
+    }
+
+    /// Which share of a job's records it gives, if several processes split them.
+    fn shard(&self) -> Option<Shard> {
+        None
+    }
+
+    /// Links a shard to the others. A run with state calls it before [`Source::resume`].
+    fn join(&mut self, _shards: Shards) {}
+
+    /// Says whether the records since the last position may be committed, because
+    /// [`Shards::agree`] takes their columns. If not, the source is rewound.
+    fn agree(&mut self) -> impl Future<Output = Result<bool>> + Send {
+        async { Ok(true) }
     }
 }

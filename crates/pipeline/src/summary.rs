@@ -36,6 +36,9 @@ pub struct Summary {
     pub recovered: Option<String>,
     /// A bounded run with this id had been committed before, so nothing was read.
     pub already_committed: bool,
+    /// The shard that this process was, such as `0/4`. The counts are its own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shard: Option<String>,
     /// The source ended, rather than being stopped.
     #[serde(skip)]
     pub reached_end: bool,

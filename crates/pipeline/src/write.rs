@@ -85,8 +85,29 @@ impl<'a> Write<'a> {
         Ok((score, planned?))
     }
 
-    /// Moves records from `source` to the sink. `stop` must not be polled once it has resolved.
+    /// Moves records from `source` to the sink, in columns that any other shards agree to. `stop`
+    /// must not be polled once it has resolved.
     pub async fn fill<S: Source>(
+        &mut self,
+        source: &mut S,
+        quiet_until: Option<Instant>,
+        mut stop: Pin<&mut impl Future<Output = Result<()>>>,
+    ) -> Result<Reason> {
+        loop {
+            let reason = self.fill_once(source, quiet_until, stop.as_mut()).await?;
+            if self.is_empty() || source.agree().await? {
+                return Ok(reason);
+            }
+            let cause = Error::drift("another shard has published other columns");
+            if reason == Reason::Stopped {
+                tracing::info!("{cause}, so the next run reads the last records again");
+                return self.clear().await.map(|()| reason);
+            }
+            self.redo(source, cause).await?;
+        }
+    }
+
+    async fn fill_once<S: Source>(
         &mut self,
         source: &mut S,
         quiet_until: Option<Instant>,
@@ -184,13 +205,18 @@ impl<'a> Write<'a> {
             return Err(cause);
         }
         tracing::info!("{cause}; learning the types of all records, then writing them afresh");
-        self.sink.restart().await?;
-        self.rejects.abort().await?;
+        self.clear().await?;
         for (resource, schema) in source.rewind(cause).await? {
             self.sink.declare(&resource, schema)?;
         }
-        (self.span, self.redos) = (None, self.redos + 1);
+        self.redos += 1;
         Ok(())
+    }
+
+    async fn clear(&mut self) -> Result<()> {
+        self.span = None;
+        self.sink.restart().await?;
+        self.rejects.abort().await
     }
 }
 

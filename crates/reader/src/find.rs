@@ -14,8 +14,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Cursor, Filter, Hint, Object, Selection, Skip,
-    roots::{Roots, Standing},
+    Cursor, Filter, Hint, Object, Selection, Shard, Skip,
+    roots::{Listed, Roots, Standing},
 };
 
 const LOOKUPS_AT_ONCE: usize = 32;
@@ -44,6 +44,7 @@ pub struct Finder {
     resource: Option<Template>,
     /// Folders below the source that the job itself writes to.
     outputs: Vec<String>,
+    shard: Option<Shard>,
 }
 
 /// What decides which objects a [`Finder`] takes, in a form that can be saved.
@@ -70,6 +71,7 @@ impl Finder {
             filter: Arc::new(Filter::new(selection)?),
             resource: None,
             outputs: Vec::new(),
+            shard: None,
         })
     }
 
@@ -107,7 +109,13 @@ impl Finder {
         self
     }
 
-    /// Whether a new object of the hinted name would be read, as far as the name tells.
+    /// Leaves out the objects of all shards but this one.
+    #[must_use]
+    pub fn shard(self, shard: Option<Shard>) -> Self {
+        Self { shard, ..self }
+    }
+
+    /// Whether some shard would read a new object of the hinted name, as far as the name tells.
     pub fn would_take(&self, hint: &Hint) -> bool {
         self.covers(hint) && self.judge_name(&hint.name).is_none()
     }
@@ -242,7 +250,8 @@ impl Scan {
         let name = info.name.as_str();
         let below = name.strip_prefix(&self.folder);
         let skip = self.finder.judge_name(name).or_else(|| filter.unwanted_facts(info, self.now));
-        let from = match (skip, &self.seen) {
+        let is_foreign = self.finder.shard.is_some_and(|shard| !shard.owns(name));
+        let from = match (skip.or(is_foreign.then_some(Skip::OtherShard)), &self.seen) {
             (Some(skip), _) => Err(skip),
             (None, Some(seen)) => seen.resume(&*place.store, info).await?,
             (None, None) => Ok(Cursor::default()),
@@ -259,6 +268,7 @@ impl Scan {
                 Standing::Foreign => hive::columns(path),
             },
         };
+        let Listed { moved, csv_types } = self.roots.listed(name);
         Ok(Ok(Object {
             pipe: None,
             store: Some(place.store.clone()),
@@ -271,7 +281,8 @@ impl Scan {
                 ..info.clone()
             },
             folder_columns,
-            moved: self.roots.moved(name),
+            moved,
+            csv_types,
             from,
         }))
     }

@@ -38,6 +38,7 @@ mod records;
 mod restore;
 mod roots;
 mod select;
+mod shard;
 mod split;
 mod types;
 
@@ -52,4 +53,5 @@ pub use find::{Finder, Found, Recipe, Scan, Seen};
 pub use object::{Cursor, Object};
 pub use records::{Records, Settings};
 pub use select::{Filter, Order, Selection, Skip};
+pub use shard::Shard;
 pub use types::{Published, Types};

@@ -59,6 +59,19 @@ impl Types {
         &self.published
     }
 
+    /// The columns of the records that were handed out since types were last published.
+    pub fn used(&self) -> Published {
+        let used = |(name, known): (&Arc<str>, &Known)| Some((name.clone(), known.used.clone()?));
+        self.resources.iter().filter_map(used).collect()
+    }
+
+    /// Takes columns that others have published as its own, and fits what it has seen to them.
+    pub fn adopt(&mut self, published: &Published) -> Result<()> {
+        self.published.extend(published.clone());
+        let seen: Vec<_> = self.all().map(|(resource, _)| resource.clone()).collect();
+        seen.iter().try_for_each(|resource| self.widen(resource, Shape::default()))
+    }
+
     /// The columns that the user gave a type and that no record has had.
     pub fn unused(&self) -> Vec<&str> {
         self.overrides.unused(self.all().map(|(_, columns)| columns).chain(self.published.values()))

@@ -3,7 +3,8 @@
 use bucketline_core::Result;
 use bucketline_encode::{Encoding, Format};
 use bucketline_layout::{
-    Context, Id, ObjectKey, Partition, flat_key, manifest_key, resource_of, staging_key,
+    Context, Id, ObjectKey, Partition, flat_key, manifest_key, partial_manifest_key, resource_of,
+    staging_key,
 };
 use bucketline_manifest::{Entry, Moved};
 use bucketline_store::{Place, WriteOptions};
@@ -114,6 +115,12 @@ impl Plan {
         let extension = &self.settings.extension();
         Ok(match &self.flat {
             Some((start, first)) => flat_key(&prefix, start, first + number as u64, extension),
+            // The write's UUID keeps shards apart, and tells readers to wait for a manifest.
+            None if self.shard().is_some() => {
+                let extension = &flat_key("", &self.write, part, extension);
+                let key = ObjectKey { resource, partition, id: &self.run, part: 0, extension };
+                format!("{prefix}{key}")
+            }
             None => {
                 let key = ObjectKey { resource, partition, id: self.naming_id(), part, extension };
                 format!("{prefix}{key}")
@@ -136,6 +143,9 @@ impl Plan {
     }
 
     pub fn manifest_key(&self) -> Option<String> {
+        if let Some((index, count)) = self.shard() {
+            return Some(partial_manifest_key(&self.run, index, count));
+        }
         let write = self.is_continuous().then_some(&self.write);
         (!self.is_one_file()).then(|| manifest_key(&self.run, write))
     }
@@ -157,6 +167,13 @@ impl Plan {
 
     fn is_continuous(&self) -> bool {
         matches!(self.settings.mode, Mode::Staged { layout: Layout::Continuous, .. })
+    }
+
+    fn shard(&self) -> Option<(u32, u32)> {
+        match self.settings.mode {
+            Mode::Staged { layout: Layout::Shard { index, count }, .. } => Some((index, count)),
+            _ => None,
+        }
     }
 
     fn naming_id(&self) -> &Id {

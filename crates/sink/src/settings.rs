@@ -78,6 +78,14 @@ pub enum Layout {
     Bounded,
     /// After each of the run's writes.
     Continuous,
+    /// After the run and the write, which is one shard's part of a bounded run. It gets a partial
+    /// manifest.
+    Shard {
+        /// The shard's number, from 0.
+        index: u32,
+        /// How many shards the run has.
+        count: u32,
+    },
 }
 
 impl Default for Settings {

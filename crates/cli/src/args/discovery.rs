@@ -3,7 +3,7 @@ use std::{path::PathBuf, sync::Arc, time::Duration};
 use bucketline::{
     Error, Result,
     pipeline::{Following, OnChange},
-    reader::{AuditLog, Download, Feed, PubSub},
+    reader::{AuditLog, Download, Feed, PubSub, Shard},
     store::{Connector, Place},
 };
 use clap::{Args, ValueEnum};
@@ -28,7 +28,7 @@ pub struct Discovery {
     /// How new objects are found
     #[arg(long, ignore_case = true, default_value = "list")]
     discover: Discover,
-    /// The Pub/Sub subscription to the bucket's notifications
+    /// The Pub/Sub subscription to the bucket's notifications; {shard} stands for the shard's number
     #[arg(long, value_name = "projects/P/subscriptions/S")]
     subscription: Option<String>,
     /// How often a full listing backs up the audit log or Pub/Sub
@@ -75,7 +75,12 @@ impl Discovery {
         (self.fetch == Fetch::Download).then_some(Download { folder, limit: self.download_limit })
     }
 
-    pub fn following(&self, connector: &Connector, sources: &[Place]) -> Result<Option<Following>> {
+    pub fn following(
+        &self,
+        connector: &Connector,
+        sources: &[Place],
+        shard: Option<Shard>,
+    ) -> Result<Option<Following>> {
         let feed: Arc<dyn Feed> = match (self.discover, &self.subscription) {
             (Discover::List, None) => return Ok(None),
             (Discover::List | Discover::AuditLog, Some(_)) | (Discover::Pubsub, None) => {
@@ -92,9 +97,22 @@ impl Discovery {
                 Arc::new(AuditLog::new(connector, self.logging_endpoint.as_deref(), sources)?)
             }
             (Discover::Pubsub, Some(subscription)) => {
+                let subscription = &own_subscription(subscription, shard)?;
                 Arc::new(PubSub::new(connector, self.pubsub_endpoint.as_deref(), subscription)?)
             }
         };
         Ok(Some(Following { feed, relist: self.relist }))
     }
+}
+
+/// Pub/Sub gives a message to only one reader of a subscription, which may be the wrong shard.
+fn own_subscription(pattern: &str, shard: Option<Shard>) -> Result<String> {
+    const NUMBER: &str = "{shard}";
+    if shard.is_some() && !pattern.contains(NUMBER) {
+        return Err(Error::config(format!(
+            "each shard needs its own subscription, or it would acknowledge the messages of the \
+             others: put {NUMBER} in --subscription, where the shard's number goes"
+        )));
+    }
+    Ok(pattern.replace(NUMBER, &shard.map_or(0, Shard::index).to_string()))
 }

@@ -8,6 +8,7 @@ pub mod parsers;
 pub mod parsing;
 pub mod piping;
 pub mod rejects;
+pub mod sharding;
 pub mod streams;
 pub mod units;
 pub mod writing;

@@ -6,7 +6,7 @@ use clap::Args;
 
 use super::{Context, input::InputFlags};
 use crate::{
-    args::streams::StateFlags,
+    args::{sharding::Sharding, streams::StateFlags},
     exit::Done,
     metrics::Metrics,
     signals::Stop,
@@ -26,13 +26,16 @@ pub struct Cat {
     #[command(flatten)]
     state: StateFlags,
     #[command(flatten)]
+    sharding: Sharding,
+    #[command(flatten)]
     metrics: Metrics,
 }
 
 impl Cat {
     pub async fn execute(self, context: &Context) -> anyhow::Result<Done> {
         self.metrics.serve(&context.series)?;
-        let mut input = self.input.open(context, &self.sources)?;
+        let shard = self.sharding.task()?.map(|task| task.shard);
+        let mut input = self.input.open(context, &self.sources, shard)?;
         input.reading.records.pass_json = true;
         if input.reading.limit.is_none() {
             input.reading.records.sample = SAMPLE;

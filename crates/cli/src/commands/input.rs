@@ -3,7 +3,7 @@
 use bucketline::{
     Error, Location, Result,
     pipeline::{Objects, Reading, Rejecting},
-    reader::{Finder, Order, Settings},
+    reader::{Finder, Order, Settings, Shard},
     store::Place,
 };
 use clap::Args;
@@ -44,9 +44,20 @@ pub struct Input {
 }
 
 impl InputFlags {
-    pub fn open(&self, context: &Context, sources: &[Location]) -> Result<Input> {
+    pub fn open(
+        &self,
+        context: &Context,
+        sources: &[Location],
+        shard: Option<Shard>,
+    ) -> Result<Input> {
         let Self { choosing, discovery, parsing, parsers, typing, misfits } = self;
         let places: Vec<_> = match sources {
+            [Location::Stdio] if shard.is_some() => {
+                return Err(Error::config(
+                    "shards split objects, and cannot split a pipe or --exec: pass --shard 0/1 for \
+                     each task to take all of its own",
+                ));
+            }
             [Location::Stdio] => Vec::new(),
             _ if sources.contains(&Location::Stdio) => {
                 return Err(Error::config("standard input cannot be mixed with other sources"));
@@ -64,12 +75,13 @@ impl InputFlags {
             rejecting.iter().try_fold(finder, |finder, to| finder.beside(&to.place))
         };
         let finders = places.iter().map(finder).collect::<Result<_>>()?;
-        let following = discovery.following(&context.connector, &places)?;
+        let following = discovery.following(&context.connector, &places, shard)?;
         let mut overrides = typing.overrides()?;
         overrides.set_on_drift(misfits.on_drift);
         let mut records = Settings {
             decode: parsers.options(parsing.options())?,
             download: discovery.download(),
+            source_columns: parsing.source_columns,
             ..Settings::default()
         };
         records.decode.rejects = rejecting.is_some();
@@ -85,6 +97,7 @@ impl InputFlags {
             watch: discovery.watch.then_some(discovery.poll),
             fail_if_empty: discovery.fail_if_empty,
             following,
+            shard,
             ..Reading::default()
         };
         Ok(Input { places, finders, reading, rejecting })

@@ -19,6 +19,7 @@ use crate::{
     args::{
         actions::Actions,
         piping::Piping,
+        sharding::{Sharding, Task},
         streams::{Mode, Rolling, StateFlags, default_state},
         writing::Writing,
     },
@@ -34,11 +35,13 @@ pub struct Run {
     #[arg(required = true, num_args = 1.., value_name = "SRC... DST")]
     locations: Vec<Location>,
     #[command(flatten)]
-    writing: Writing,
+    pub writing: Writing,
     #[command(flatten)]
     input: InputFlags,
     #[command(flatten)]
     state: StateFlags,
+    #[command(flatten)]
+    sharding: Sharding,
     #[command(flatten)]
     rolling: Rolling,
     #[command(flatten)]
@@ -59,9 +62,11 @@ impl Run {
         let producer = self.piping.producer(sources)?;
         let sources = if producer.is_some() { &[Location::Stdio] } else { sources };
         let (destination, sink) = self.writing.settings(&context.open(destination)?)?;
-        let mut input = self.input.open(context, sources)?;
+        let task = self.sharding.task()?;
+        let mut input = self.input.open(context, sources, task.as_ref().map(|task| task.shard))?;
         context.check_keys(&input.places, &destination)?;
-        let settings = self.settings(context, &input, &destination, sink)?;
+        let settings = self.settings(context, &input, &destination, sink, task.as_ref())?;
+        task.map_or(Ok(()), |_| settings.check_sharded())?;
         settings.check(&destination)?;
         self.aim(context, &mut input, &destination, &settings)?;
         if let Some(producer) = producer {
@@ -96,6 +101,7 @@ impl Run {
         input: &Input,
         destination: &Place,
         mut sink: sink::Settings,
+        task: Option<&Task>,
     ) -> Result<Settings> {
         let Rolling { mode, roll_size, roll_records, roll_age, roll_idle } = self.rolling;
         let watch = self.input.discovery.watch;
@@ -112,6 +118,9 @@ impl Run {
                 ));
             }
             (sink.roll_size, sink.roll_records) = (roll_size, roll_records);
+            if let (None, Some(task)) = (&sink.run, task) {
+                sink.run = task.run()?;
+            }
         }
         let state = self.state(context, input, destination, &sink, is_continuous)?;
         Ok(Settings {
@@ -141,6 +150,8 @@ impl Run {
         let purpose = format!("{sources} to {}", target.strip_suffix('/').unwrap_or(&target));
         Ok(match (&self.state.state, &sink.run) {
             (Some(location), _) => Some(self.state.at(context.open(location)?, purpose)),
+            // Shards may be on different machines, so no local folder can be assumed to be shared.
+            _ if is_continuous && input.reading.shard.is_some() => None,
             _ if is_continuous => {
                 Some(self.state.at(context.open(&default_state(&purpose)?)?, purpose))
             }
@@ -184,7 +195,8 @@ impl Run {
             *finder = others.iter().fold(finder.clone().beside(destination)?, Finder::without);
         }
         input.reading.records.pass_json = settings.sink.encoding.format().is_json();
-        input.reading.on_drift = settings.continuous.map(|_| self.input.misfits.on_drift);
+        let keeps_types = settings.continuous.is_some() || input.reading.shard.is_some();
+        input.reading.on_drift = keeps_types.then_some(self.input.misfits.on_drift);
         let after_read = |action| AfterRead { action, connector: context.connector.clone() };
         input.reading.after_read = self.actions.after_read.clone().map(after_read);
         input.reading.incremental = self.state.state.is_some() || settings.continuous.is_some();

@@ -16,7 +16,7 @@ pub struct Schema {
 
 impl Schema {
     pub async fn execute(self, context: &Context) -> anyhow::Result<Done> {
-        let mut input = self.input.open(context, &self.sources)?;
+        let mut input = self.input.open(context, &self.sources, None)?;
         for finder in &mut input.finders {
             *finder = finder.clone().resource(Template::parse("records")?)?;
         }

@@ -1,6 +1,7 @@
 use bucketline::{
     Location,
-    pipeline::{self, Inspection},
+    pipeline::{self, Inspection, Overview, ShardsOverview},
+    store::Place,
 };
 use clap::Subcommand;
 use serde::Serialize;
@@ -47,17 +48,28 @@ impl State {
     pub async fn execute(self, context: &Context) -> anyhow::Result<Done> {
         match self {
             Self::Show { location } => {
-                let state = Inspection::read(&context.open(&location)?).await?;
-                print(context, &state.overview().await?)?;
+                let place = context.open(&location)?;
+                let each = overviews(&place).await?;
+                match ShardsOverview::read(&place).await? {
+                    Some(common) if context.common.json => out::json(&Sharded { common, each })?,
+                    common => {
+                        common.iter().try_for_each(|common| print(context, common))?;
+                        each.iter().try_for_each(|overview| print(context, overview))?;
+                    }
+                }
             }
             Self::Explain { location, object } => {
-                let state = Inspection::read(&context.open(&location)?).await?;
-                print(context, &state.explain(&context.connector, &context.open(&object)?).await?)?;
+                let (place, object) = (context.open(&location)?, context.open(&object)?);
+                for place in pipeline::checkpoints(&place, Some(&object)).await? {
+                    let state = Inspection::read(&place).await?;
+                    print(context, &state.explain(&context.connector, &object).await?)?;
+                }
             }
             Self::Retry { location, .. } if context.common.dry_run => {
-                let overview =
-                    Inspection::read(&context.open(&location)?).await?.overview().await?;
-                overview.parked.iter().for_each(|reason| tracing::info!("would retry: {reason}"));
+                let each = overviews(&context.open(&location)?).await?;
+                each.iter()
+                    .flat_map(|overview| &overview.parked)
+                    .for_each(|reason| tracing::info!("would retry: {reason}"));
             }
             Self::Retry { location, object } => {
                 let object = object.map(|object| context.open(&object)).transpose()?;
@@ -67,9 +79,9 @@ impl State {
                 return Ok(Done::remarkable_if(retried.actions_parked > 0));
             }
             Self::Reset { location, .. } if context.common.dry_run => {
-                let overview =
-                    Inspection::read(&context.open(&location)?).await?.overview().await?;
-                tracing::info!("would forget {} objects", overview.objects);
+                let each = overviews(&context.open(&location)?).await?;
+                let objects: u64 = each.iter().map(|overview| overview.objects).sum();
+                tracing::info!("would forget {objects} objects");
             }
             Self::Reset { location, force } => {
                 pipeline::reset(&context.open(&location)?, force).await?;
@@ -78,6 +90,22 @@ impl State {
         }
         Ok(Done::Clean)
     }
+}
+
+#[derive(Serialize)]
+struct Sharded {
+    #[serde(flatten)]
+    common: ShardsOverview,
+    each: Vec<Overview>,
+}
+
+/// That of the job at `place`, or of each of its shards.
+async fn overviews(place: &Place) -> bucketline::Result<Vec<Overview>> {
+    let mut each = Vec::new();
+    for place in pipeline::checkpoints(place, None).await? {
+        each.push(Inspection::read(&place).await?.overview().await?);
+    }
+    Ok(each)
 }
 
 /// Prints the fields of `facts` as JSON, or a line for each that has a value.

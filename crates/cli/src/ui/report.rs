@@ -46,7 +46,9 @@ pub fn run(
         info!("finished the write of an earlier process: {manifest}");
     }
     skips(counts);
-    if summary.already_committed {
+    if summary.already_committed && summary.manifests.is_empty() {
+        info!("this shard of the run {} is already committed: nothing to do", summary.run);
+    } else if summary.already_committed {
         info!("the run {} is already committed: nothing to do", summary.run);
     } else if summary.rows_read == 0 && settings.continuous.is_some() {
         info!("no new records");
@@ -130,6 +132,9 @@ fn query(resource: &str, summary: &Summary, destination: &Place, settings: &Sett
             (format!("{prefix}_part-*{extension}"), ", union_by_name = true")
         }
         Some(_) => (format!("{folder}/**/*{extension}"), ", union_by_name = true"),
+        None if summary.shard.is_some() => {
+            (format!("{folder}/**/{run}_part-*{extension}"), ", union_by_name = true")
+        }
         None => (format!("{folder}/**/{run}*{extension}"), ""),
     };
     let hive = summary.partitions.get(resource).map(|keys| hive_options(keys)).unwrap_or_default();

@@ -14,12 +14,14 @@ use std::{
 };
 
 use arrow_schema::SchemaRef;
-use bucketline_checkpoint::{Ledger, Snapshot};
+use bucketline_checkpoint::{Ledger, Shared, Snapshot};
 use bucketline_core::{Error, ObjectInfo, Result};
-use bucketline_reader::{Cursor, Event, Finder, Hint, Object, Published, Recipe, Records, Types};
+use bucketline_reader::{
+    Cursor, Event, Finder, Hint, Object, Published, Recipe, Records, Skip, Types,
+};
 use bucketline_schema::Columns;
 use bucketline_store::Place;
-use futures::{FutureExt, future::BoxFuture};
+use futures::{FutureExt, TryFutureExt, future::BoxFuture};
 use serde::{Deserialize, Serialize, de::IgnoredAny};
 use tokio::{
     sync::Mutex,
@@ -41,7 +43,7 @@ pub(crate) use self::{
     memory::{Entry, Memory},
     owed::{Actions, Parked},
 };
-use crate::{Rejected, Source, Step, piped::Progress};
+use crate::{Rejected, Shard, Shards, Source, Step, piped::Progress};
 
 /// A source that keeps replacing its objects must not keep a run from ending.
 const MOST_RETRIED: usize = 1000;
@@ -96,12 +98,14 @@ pub struct Objects {
     receipts: Vec<String>,
     tally: Tally,
     committed: Counts,
+    shards: Option<Shards>,
 }
 
 impl Objects {
     /// Reads the sources of `finders`, which must not overlap. This sends no request.
     pub fn new(finders: Vec<Finder>, reading: Reading) -> Result<Self> {
         check_apart(&finders)?;
+        let finders = finders.into_iter().map(|finder| finder.shard(reading.shard)).collect();
         let finders = match &reading.after_read {
             Some(after) => after.prepare(finders).map_err(|error| error.context("--after-read"))?,
             None => finders,
@@ -124,6 +128,7 @@ impl Objects {
             receipts: Vec::new(),
             tally: Tally::default(),
             committed: Counts::default(),
+            shards: None,
             reading,
         })
     }
@@ -157,6 +162,8 @@ impl Objects {
     /// Lists what a run with the state at `state` would read now, and changes nothing.
     pub async fn preview(mut self, state: Option<&Place>) -> Result<Preview> {
         if let Some(place) = state.filter(|_| self.reading.incremental) {
+            let own = self.reading.shard.map(|shard| Shared::new(place).member(shard.index()));
+            let place = own.as_ref().unwrap_or(place);
             self.ledger = Snapshot::<IgnoredAny>::read(place).await?.map(|saved| saved.ledger);
         }
         *self.discovery.lock().await =
@@ -223,6 +230,12 @@ impl Objects {
             }
         }
         self.records = Records::new(objects, types, self.reading.records.clone());
+    }
+
+    /// Whether there is no object for this shard, and none for another.
+    fn has_found_nothing(&self) -> bool {
+        let counts = self.tally.counts();
+        counts.objects_found == 0 && !counts.skipped.contains_key(&Skip::OtherShard)
     }
 
     /// Whether nothing has been handed out since the last commit.
@@ -328,7 +341,9 @@ impl Source for Objects {
         if let Some(on_drift) = self.reading.on_drift {
             let (overrides, published) =
                 (self.reading.overrides.clone(), self.position.published.clone());
-            self.read(Vec::new(), Types::continuing(overrides, published, on_drift));
+            let mut types = Types::continuing(overrides, published, on_drift);
+            self.shards.iter().try_for_each(|shards| types.adopt(shards.published()))?;
+            self.read(Vec::new(), types);
         }
         if !self.reading.incremental {
             return Ok(());
@@ -348,14 +363,14 @@ impl Source for Objects {
             if std::mem::take(&mut self.piped) {
                 let objects = self.backlog.rewind();
                 self.read(objects, self.records.types().clone());
-            } else if let Some(discovering) = &mut self.discovering {
-                let batch = discovering.await;
-                self.discovering = None;
-                self.admit(batch?)?;
             } else if let Some(event) = self.records.next(max_rows.min(room as usize)).await? {
                 if let Some(step) = self.on_event(event)? {
                     return Ok(step);
                 }
+            } else if let Some(discovering) = &mut self.discovering {
+                let batch = discovering.await;
+                self.discovering = None;
+                self.admit(batch?)?;
             } else if self.more || !self.urgent.is_empty() {
                 self.discovering = Some(self.discover(Duration::ZERO));
             } else if let Some(poll) = self.reading.watch {
@@ -365,7 +380,7 @@ impl Source for Objects {
                 if self.is_quiet() && self.backlog.take_news() {
                     return Ok(Step::Commit);
                 }
-            } else if self.reading.fail_if_empty && self.tally.counts().objects_found == 0 {
+            } else if self.reading.fail_if_empty && self.has_found_nothing() {
                 return Err(Error::not_found("there is no object to read (--fail-if-empty)"));
             } else {
                 let quiet = self.is_quiet();
@@ -421,9 +436,30 @@ impl Source for Objects {
         }
         let objects = self.backlog.rewind();
         self.tally.rewind(&self.committed);
-        let (types, schemas) = relearn(&mut self.records, objects.clone(), &self.reading).await?;
+        // A search that is under way took those objects for read, so nothing may inherit from them.
+        let disinherit = |batch| Batch { heirs: Vec::new(), ..batch };
+        self.discovering = self.discovering.take().map(|batch| batch.map_ok(disinherit).boxed());
+        let (mut types, mut schemas) =
+            relearn(&mut self.records, objects.clone(), &self.reading).await?;
+        if let Some(shards) = &mut self.shards {
+            shards.settle(&mut types).await?;
+            schemas = schemas_of(&types);
+        }
         self.read(objects, types);
         Ok(schemas)
+    }
+
+    fn shard(&self) -> Option<Shard> {
+        self.reading.shard
+    }
+
+    fn join(&mut self, shards: Shards) {
+        self.shards = self.reading.on_drift.map(|_| shards);
+    }
+
+    async fn agree(&mut self) -> Result<bool> {
+        let Some(shards) = &mut self.shards else { return Ok(true) };
+        shards.agree(&self.records.types().used()).await
     }
 }
 
@@ -436,8 +472,12 @@ pub(crate) async fn relearn(
     let idle = Records::new(Vec::new(), Types::default(), reading.records.clone());
     let mut types = std::mem::replace(records, idle).into_types();
     types.learn(objects, &reading.records).await?;
-    let schemas = types.all().map(|(name, columns)| (name.clone(), columns.arrow())).collect();
+    let schemas = schemas_of(&types);
     Ok((types, schemas))
+}
+
+fn schemas_of(types: &Types) -> Vec<(Arc<str>, SchemaRef)> {
+    types.all().map(|(name, columns)| (name.clone(), columns.arrow())).collect()
 }
 
 fn hint(object: &Object) -> Hint {

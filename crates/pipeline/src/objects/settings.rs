@@ -2,7 +2,7 @@ use std::{path::Path, time::Duration};
 
 use bucketline_core::{Error, Result};
 use bucketline_layout::resource_of;
-use bucketline_reader::{Finder, Order, Settings};
+use bucketline_reader::{Finder, Order, Settings, Shard};
 use bucketline_schema::{OnDrift, Overrides};
 
 use super::{AfterRead, Following, OnChange};
@@ -36,6 +36,8 @@ pub struct Reading {
     pub fail_if_empty: bool,
     /// Asks a feed for new objects, rather than listing.
     pub following: Option<Following>,
+    /// Reads only this share of the objects. With `on_drift`, all shards keep to one schema.
+    pub shard: Option<Shard>,
 }
 
 impl Default for Reading {
@@ -53,6 +55,7 @@ impl Default for Reading {
             after_read: None,
             fail_if_empty: false,
             following: None,
+            shard: None,
         }
     }
 }
