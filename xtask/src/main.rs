@@ -4,7 +4,9 @@ mod bucket;
 mod corpus;
 mod crates;
 mod flags;
+mod network_bench;
 mod package;
+mod rig;
 mod servers;
 mod soak;
 mod state_bench;
@@ -17,8 +19,8 @@ use anyhow::Result;
 use clap::Parser;
 
 use crate::{
+    rig::Rig,
     servers::{Serve, TestServers},
-    state_bench::StateBench,
     tools::{Python, binary, cargo, run, target_dir},
 };
 
@@ -55,7 +57,7 @@ enum Task {
 
 #[derive(clap::Args)]
 struct Bench {
-    /// Runs only the cases whose name contains this, or with `state` those of jobs and moves.
+    /// Runs only the cases whose name contains this, or one group: `library`, `network` or `state`.
     #[arg(default_value = "", hide_default_value = true)]
     filter: String,
     /// The rows of an input. The memory case has 20 times as many.
@@ -112,19 +114,26 @@ fn bench(options: &Bench) -> Result<()> {
     run(&mut cargo("build --release --package bucketline-cli"))?;
     let Bench { filter, rows, runs, seed } = options;
     let python = Python::with("requirements-bench.txt")?;
-    if filter != "state" {
+    if !["library", "network", "state"].contains(&filter.as_str()) {
         run(python
             .command(&format!("xtask/bench/main.py --rows {rows} --runs {runs} --seed {seed}"))
             .arg(format!("--filter={filter}"))
             .args([OsStr::new("--binary"), binary("release")?.as_ref()])
             .args([OsStr::new("--folder"), target_dir()?.join("bench").as_ref()]))?;
     }
-    match filter.as_str() {
-        // The test server runs in this process, and without optimization it would set the pace.
-        "" | "state" if cfg!(debug_assertions) => run(&mut cargo(&format!(
-            "run --release --package xtask -- bench state --rows {rows} --runs {runs}"
-        ))),
-        "" | "state" => StateBench::report(&python, *rows, *runs),
-        _ => Ok(()),
+    let chosen = |group: &&str| filter.is_empty() || filter == group;
+    for group in ["library", "network", "state"].into_iter().filter(chosen) {
+        match group {
+            "library" => run(cargo("run --release --package library-bench")
+                .arg(target_dir()?.join("bench/library"))
+                .args([rows.to_string(), runs.to_string(), seed.to_string()]))?,
+            // The test server runs in this process, and without optimization it would set the pace.
+            _ if cfg!(debug_assertions) => run(&mut cargo(&format!(
+                "run --release --package xtask -- bench {group} --rows {rows} --runs {runs}"
+            )))?,
+            "network" => network_bench::report(&Rig::start(&python, *runs)?, *rows)?,
+            _ => state_bench::report(&Rig::start(&python, *runs)?, *rows)?,
+        }
     }
+    Ok(())
 }

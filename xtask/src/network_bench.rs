@@ -1,0 +1,63 @@
+//! The benchmark's rows for one large object behind a slow connection.
+
+use std::{fs, path::Path, time::Duration};
+
+use anyhow::{Context, Result, ensure};
+use bucketline_testkit::{Kind, Server};
+
+use crate::{
+    rig::{LATENCY, Rig, write_events},
+    tools::command,
+    workspace::output,
+};
+
+/// The bytes a second of one connection.
+const BANDWIDTH: u64 = 100_000_000;
+
+/// Writes `rows` records to an object and reads it back, in each format.
+pub fn report(rig: &Rig, rows: u32) -> Result<()> {
+    let server = rig.afresh(LATENCY)?;
+    server.set_bandwidth(BANDWIDTH);
+    server.log_requests(true);
+    write_events(&rig.folder.join("in"), rows / 5)?;
+    for (format, extension) in [("NDJSON", "ndjson"), ("Parquet", "parquet")] {
+        let (name, rate) = (format!("large.{extension}"), BANDWIDTH / 1_000_000);
+        let case = |verb| format!("{verb} one {format} object, {LATENCY:?} away at {rate} MB/s");
+        rig.time(&server, &rig.ours, &format!("run in {name}"))?;
+
+        let write = rig.best(|_| {
+            server.delete("lake", &name);
+            server.clear_requests();
+            rig.time(&server, &rig.ours, &format!("run {name} gs://lake/{name}"))
+        })?;
+        let size = server.get("lake", &name).context("no object was written")?.bytes().len();
+        let speed = |seconds: f64| size as f64 / seconds / 1e6;
+        let busy = 100.0 * upload_time(&server).as_secs_f64() / write.seconds;
+        let result = format!("{:.0} MB/s, busy {busy:.0}% of the run", speed(write.seconds));
+        write.print(&case("Write"), &result, "at least 90% busy");
+
+        let copy = rig.folder.join(format!("copy.{extension}"));
+        let read = rig.best(|_| {
+            _ = fs::remove_file(&copy);
+            rig.time(&server, &rig.ours, &format!("run gs://lake/{name} copy.{extension}"))
+        })?;
+        let same = as_ndjson(rig, &copy)? == as_ndjson(rig, &rig.folder.join(&name))?;
+        ensure!(same, "{name} came back with other records");
+        let result = format!("{:.0} MB/s", speed(read.seconds));
+        read.print(&case("Read"), &result, &format!("over the {rate} MB/s of one connection"));
+    }
+    Ok(())
+}
+
+fn as_ndjson(rig: &Rig, file: &Path) -> Result<String> {
+    output(command(&rig.ours, "cat").arg(file))
+}
+
+/// The least time that the logged upload had a request in flight. Its requests never overlap.
+fn upload_time(server: &Server) -> Duration {
+    let kinds = [Kind::Upload, Kind::StartUpload, Kind::UploadChunk, Kind::FinalizeUpload];
+    let requests = kinds.into_iter().flat_map(|kind| server.requests_of(kind));
+    requests
+        .map(|it| LATENCY + Duration::from_secs_f64(it.body_size as f64 / BANDWIDTH as f64))
+        .sum()
+}

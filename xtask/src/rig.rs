@@ -1,0 +1,111 @@
+//! Times programs against the test server, for the benchmark's rows that need one.
+
+use std::{
+    fs::{self, File},
+    io::{BufWriter, Write},
+    path::{Path, PathBuf},
+    process::Stdio,
+    time::Duration,
+};
+
+use anyhow::{Context, Result};
+use bucketline_testkit::Server;
+
+use crate::tools::{Python, binary, target_dir};
+
+pub const LATENCY: Duration = Duration::from_millis(20);
+
+pub struct Rig<'a> {
+    python: &'a Python,
+    pub ours: PathBuf,
+    /// The working folder, which goes with the rig.
+    pub folder: PathBuf,
+    pub runs: u32,
+}
+
+#[derive(Clone, Copy)]
+pub struct Cost {
+    pub seconds: f64,
+    peak_bytes: u64,
+}
+
+impl Cost {
+    /// The best time and the worst peak.
+    pub fn merge(self, other: Self) -> Self {
+        Self {
+            seconds: self.seconds.min(other.seconds),
+            peak_bytes: self.peak_bytes.max(other.peak_bytes),
+        }
+    }
+
+    pub fn print(self, case: &str, result: &str, target: &str) {
+        let (seconds, peak) = (self.seconds, self.peak_bytes >> 20);
+        println!("| {case} | {seconds:.3} | {peak} | {result} | {target} |");
+    }
+}
+
+impl<'a> Rig<'a> {
+    /// Starts the Markdown table to which each [`Cost::print`] adds a row.
+    pub fn start(python: &'a Python, runs: u32) -> Result<Self> {
+        println!("\n| case | seconds | peak MiB | result | target |\n|---|--:|--:|---|---|");
+        Ok(Self { python, ours: binary("release")?, folder: target_dir()?.join("bench/rig"), runs })
+    }
+
+    /// An empty working folder, and a server with the buckets `raw`, `lake` and `state`.
+    pub fn afresh(&self, latency: Duration) -> Result<Server> {
+        _ = fs::remove_dir_all(&self.folder);
+        fs::create_dir_all(&self.folder)?;
+        let server = Server::start();
+        server.log_requests(false);
+        server.set_latency(latency);
+        ["raw", "lake", "state"].iter().for_each(|bucket| server.create_bucket(bucket));
+        Ok(server)
+    }
+
+    /// Runs `program` in the working folder, with `server` as its only Cloud Storage.
+    pub fn time(&self, server: &Server, program: &Path, words: &str) -> Result<Cost> {
+        let output = (self.python.command(""))
+            .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/bench/timed.py"))
+            .arg(program)
+            .args(words.split_whitespace())
+            .current_dir(&self.folder)
+            .env("STORAGE_EMULATOR_HOST", server.url())
+            .env("RCLONE_CONFIG", "/dev/null")
+            .env("RCLONE_CONFIG_GCS_TYPE", "gcs")
+            .env("RCLONE_CONFIG_GCS_ANONYMOUS", "true")
+            .env("RCLONE_CONFIG_GCS_ENDPOINT", format!("{}/storage/v1/", server.url()))
+            .stderr(Stdio::inherit())
+            .output()?;
+        let text = String::from_utf8(output.stdout)?;
+        let (seconds, peak) = text.trim().split_once(' ').context(format!("`{words}` failed"))?;
+        Ok(Cost { seconds: seconds.parse()?, peak_bytes: peak.parse()? })
+    }
+
+    pub fn best(&self, attempt: impl FnMut(u32) -> Result<Cost>) -> Result<Cost> {
+        let costs = (0..self.runs).map(attempt).collect::<Result<Vec<_>>>()?;
+        costs.into_iter().reduce(Cost::merge).context("--runs is at least 1")
+    }
+}
+
+impl Drop for Rig<'_> {
+    fn drop(&mut self) {
+        _ = fs::remove_dir_all(&self.folder);
+    }
+}
+
+/// Fills `folder` with ten names for one file of `rows` records.
+pub fn write_events(folder: &Path, rows: u32) -> Result<()> {
+    fs::create_dir(folder)?;
+    let mut file = BufWriter::new(File::create(folder.join("0.json"))?);
+    for id in 0..u64::from(rows) {
+        let noise = id.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let (user, item, cents) = (noise >> 44, noise % 50_000, noise % 9973);
+        writeln!(
+            file,
+            r#"{{"id":{id},"user":{user},"session":"s{noise:016x}","path":"/products/item-{item}","amount":{cents}.5,"ok":true}}"#
+        )?;
+    }
+    file.into_inner()?.sync_all()?;
+    Ok((1..10)
+        .try_for_each(|n| fs::hard_link(folder.join("0.json"), folder.join(format!("{n}.json"))))?)
+}
