@@ -48,6 +48,7 @@ fn each<'a, T: ArrowPrimitiveType>(
     )
 }
 
+#[expect(clippy::redundant_closure, reason = "a function that is passed by name is not inlined")]
 fn numeric(array: &dyn Array) -> Option<Values<'_>> {
     Some(match *array.data_type() {
         Int8 => integers::<Int8Type>(array),
@@ -69,6 +70,7 @@ fn numeric(array: &dyn Array) -> Option<Values<'_>> {
     })
 }
 
+#[expect(clippy::redundant_closure, reason = "a function that is passed by name is not inlined")]
 fn integers<T: ArrowPrimitiveType<Native: itoa::Integer + TryInto<u32>>>(
     array: &dyn Array,
 ) -> Values<'_> {
