@@ -1,6 +1,11 @@
-use std::{future::ready, str::FromStr};
+use std::{
+    collections::HashMap,
+    future::ready,
+    str::FromStr,
+    sync::{Arc, Mutex, MutexGuard},
+};
 
-use bucketline_core::{Error, ErrorKind, Result};
+use bucketline_core::{Error, ErrorKind, Generation, ObjectInfo, Result};
 use bucketline_layout::{Id, RUNS_FOLDER, is_manifest_key, run_folder};
 use bucketline_store::{Depth, Place};
 use futures::{StreamExt, TryStreamExt, stream};
@@ -35,25 +40,56 @@ impl FromStr for Runs {
 
 /// The committed writes of `runs` under `root`, oldest first. An unknown run has none.
 pub async fn list(root: &Place, runs: &Runs) -> Result<Vec<Committed>> {
-    let folder = root.folder();
-    let below = match runs {
-        Runs::One(run) => run_folder(run),
-        Runs::All | Runs::Latest => RUNS_FOLDER.into(),
-    };
-    let mut writes: Vec<Committed> = root
-        .store
-        .list(&format!("{folder}{below}"), Depth::Recursive)
-        .try_filter(|object| ready(object.name.strip_prefix(&folder).is_some_and(is_manifest_key)))
-        .map_ok(|object| Committed::load(root, object))
-        .try_buffer_unordered(CONCURRENCY)
-        .try_collect()
-        .await?;
-    writes.sort_by(|a, b| (a.time, &a.uri).cmp(&(b.time, &b.uri)));
-    if let (Runs::Latest, Some(last)) = (runs, writes.last()) {
-        let run = last.manifest.run.clone();
-        writes.retain(|write| write.manifest.run == run);
+    let writes = Catalog::default().list(root, runs).await?;
+    Ok(writes.into_iter().map(Arc::unwrap_or_clone).collect())
+}
+
+/// Manifests by name and generation.
+type Loaded = HashMap<(String, Generation), Arc<Committed>>;
+
+/// Keeps the manifests of each root's last listing, so that the next reads only new ones. Clones
+/// share them.
+#[derive(Clone, Debug, Default)]
+pub struct Catalog(Arc<Mutex<HashMap<String, Loaded>>>);
+
+impl Catalog {
+    /// Gives what [`list`] gives.
+    pub async fn list(&self, root: &Place, runs: &Runs) -> Result<Vec<Arc<Committed>>> {
+        let folder = root.folder();
+        let below = match runs {
+            Runs::One(run) => run_folder(run),
+            Runs::All | Runs::Latest => RUNS_FOLDER.into(),
+        };
+        let known = &self.lock().remove(&root.uri()).unwrap_or_default();
+        let load = |object: ObjectInfo| async move {
+            let key = (object.name.clone(), object.generation);
+            let write = match known.get(&key) {
+                Some(write) => write.clone(),
+                None => Arc::new(Committed::load(root, object).await?),
+            };
+            Ok((key, write))
+        };
+        let loaded: Loaded = root
+            .store
+            .list(&format!("{folder}{below}"), Depth::Recursive)
+            .try_filter(|it| ready(it.name.strip_prefix(&folder).is_some_and(is_manifest_key)))
+            .map_ok(load)
+            .try_buffer_unordered(CONCURRENCY)
+            .try_collect()
+            .await?;
+        let mut writes: Vec<_> = loaded.values().cloned().collect();
+        self.lock().insert(root.uri(), loaded);
+        writes.sort_by(|a, b| (a.time, &a.uri).cmp(&(b.time, &b.uri)));
+        if let (Runs::Latest, Some(last)) = (runs, writes.last()) {
+            let run = last.manifest.run.clone();
+            writes.retain(|write| write.manifest.run == run);
+        }
+        Ok(writes)
     }
-    Ok(writes)
+
+    fn lock(&self) -> MutexGuard<'_, HashMap<String, Loaded>> {
+        self.0.lock().expect("a map does not panic")
+    }
 }
 
 /// The nearest of the folder `source` and its parents that has anything under `_runs/`.

@@ -27,7 +27,7 @@ mod parse;
 mod verify;
 
 pub use committed::Committed;
-pub use find::{Runs, find_root, list};
+pub use find::{Catalog, Runs, find_root, list};
 pub use manifest::{Closed, Column, Entry, Manifest, Moved};
 pub use verify::{Altered, Report, unlisted, verify};
 

@@ -5,6 +5,7 @@ use std::{collections::BTreeSet, future::ready, sync::Arc};
 use async_trait::async_trait;
 use bucketline_core::{Error, ErrorKind, ObjectInfo, Result};
 use bucketline_layout::{Context, Template, Values, Variable, check_resource, hive, resource_of};
+use bucketline_manifest::Catalog;
 use bucketline_store::{Connector, Depth, Place, Store};
 use futures::{
     StreamExt, TryStreamExt,
@@ -45,6 +46,8 @@ pub struct Finder {
     /// Folders below the source that the job itself writes to.
     outputs: Vec<String>,
     shard: Option<Shard>,
+    /// The manifests that earlier scans read.
+    catalog: Catalog,
 }
 
 /// What decides which objects a [`Finder`] takes, in a form that can be saved.
@@ -72,6 +75,7 @@ impl Finder {
             resource: None,
             outputs: Vec::new(),
             shard: None,
+            catalog: Catalog::default(),
         })
     }
 
@@ -191,12 +195,14 @@ impl Finder {
     }
 
     fn begin(&self, objects: Listing, seen: Option<Arc<dyn Seen>>) -> Scan {
+        // A scan with no memory is not repeated, so nothing is kept after it.
+        let catalog = if seen.is_some() { self.catalog.clone() } else { Catalog::default() };
         Scan {
             finder: self.clone(),
             folder: self.place.folder(),
             objects,
             seen,
-            roots: Roots::new(&self.place, self.filter.selection().run.clone()),
+            roots: Roots::new(&self.place, self.filter.selection().run.clone(), catalog),
             now: Timestamp::now(),
             refusal: None,
             whole: false,

@@ -7,7 +7,7 @@ use std::{
 
 use bucketline_core::{Error, Result};
 use bucketline_layout::is_write_name;
-use bucketline_manifest::{Column, Committed, Moved, Runs, find_root, list};
+use bucketline_manifest::{Catalog, Column, Committed, Moved, Runs, find_root};
 use bucketline_schema::Kind;
 use bucketline_store::Place;
 
@@ -32,6 +32,7 @@ pub(crate) struct Listed {
 pub(crate) struct Roots {
     source: Place,
     runs: Runs,
+    catalog: Catalog,
     /// The folders whose manifests have been read, or `None` before the first look.
     folders: Option<Vec<String>>,
     /// The folder of the last object for which a root was looked for.
@@ -42,11 +43,12 @@ pub(crate) struct Roots {
 }
 
 impl Roots {
-    pub fn new(source: &Place, runs: Runs) -> Self {
+    pub fn new(source: &Place, runs: Runs, catalog: Catalog) -> Self {
         let (listed, expected) = Default::default();
         Self {
             source: source.clone(),
             runs,
+            catalog,
             folders: None,
             probed: String::new(),
             listed,
@@ -86,7 +88,7 @@ impl Roots {
             return Ok(0);
         };
         folders.push(root.folder());
-        let writes = list(&root, &self.runs).await?;
+        let writes = self.catalog.list(&root, &self.runs).await?;
         writes.iter().for_each(|write| self.add(write));
         Ok(writes.len())
     }

@@ -187,3 +187,17 @@ fn a_job_that_reads_another_jobs_output_takes_only_committed_writes() {
     follow();
     assert_landed(&world, "next", 0..4);
 }
+
+#[test]
+fn a_watch_reads_each_manifest_of_its_source_once() {
+    let world = World::new();
+    let process = super::watch(&world, "--roll-records 1");
+    for id in 0..3 {
+        world.put("drop.csv", csv(id..id + 1));
+        world.run("run drop.csv gs://raw/in").ok();
+        crate::harness::eventually(|| super::writes(&world, LAKE).len() as u64 > id);
+    }
+    super::stop(process).ok();
+    let downloads = world.server.requests_of(Kind::Download);
+    assert_eq!(downloads.len(), 3 + 3, "an object and a manifest for each drop");
+}
