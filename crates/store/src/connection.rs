@@ -67,6 +67,14 @@ impl Default for Connection {
 }
 
 impl Connection {
+    /// The defaults for a process that may use `memory` bytes. Two uploads, each with a chunk that
+    /// it fills and one that it sends, then fit in an eighth of that.
+    pub fn within(memory: u64) -> Self {
+        let (default, most) = (Self::default(), usize::try_from(memory / 32).unwrap_or(usize::MAX));
+        let chunk_size = (most - most % CHUNK_UNIT).clamp(CHUNK_UNIT, default.chunk_size);
+        Self { chunk_size, ..default }
+    }
+
     /// The flags that are set here and that a local folder cannot honour.
     pub fn gcs_only_flags(&self) -> Vec<&'static str> {
         let flags = [

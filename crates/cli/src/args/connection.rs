@@ -38,7 +38,7 @@ pub struct ConnectionFlags {
     /// How long a request may move no bytes before it is retried [default: 60s]
     #[arg(long, global = true, value_name = "TIME", value_parser = units::duration)]
     stall_timeout: Option<Duration>,
-    /// The bytes in one upload request, a multiple of 256KiB [default: 16MiB]
+    /// The bytes in one upload request, a multiple of 256KiB [default: 16MiB, at most --memory/32]
     #[arg(long, global = true, value_name = "SIZE", value_parser = units::memory_size)]
     chunk_size: Option<usize>,
     /// The most upload requests in flight [default: 8]
@@ -47,8 +47,9 @@ pub struct ConnectionFlags {
 }
 
 impl ConnectionFlags {
-    pub fn settings(self) -> Connection {
-        let default = Connection::default();
+    /// The connection of a process that may use `memory` bytes, if that is limited.
+    pub fn settings(self, memory: Option<u64>) -> Connection {
+        let default = memory.map_or_else(Connection::default, Connection::within);
         Connection {
             credentials: match self.credentials {
                 Some(file) => Credentials::File(file),

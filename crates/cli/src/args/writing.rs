@@ -54,7 +54,7 @@ pub struct Writing {
     run_id: Option<Id>,
     /// The memory that the process may use
     #[arg(long, value_name = "SIZE", value_parser = units::size, default_value = "512MiB")]
-    memory: u64,
+    pub memory: u64,
 }
 
 impl Writing {

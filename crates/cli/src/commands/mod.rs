@@ -26,7 +26,8 @@ use crate::{
 };
 
 pub async fn dispatch(Cli { command, common, connection }: Cli) -> anyhow::Result<Done> {
-    let connection = connection.settings();
+    let memory = if let Command::Run(run) = &command { Some(run.writing.memory) } else { None };
+    let connection = connection.settings(memory);
     let gcs_only = connection.gcs_only_flags();
     let connector = Connector::new(connection)?;
     let series = Series::new(connector.clone()).into();

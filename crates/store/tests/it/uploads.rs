@@ -11,6 +11,12 @@ use crate::harness::*;
 
 const UNIT: u64 = CHUNK_UNIT as u64;
 
+#[test]
+fn chunks_shrink_with_the_memory() {
+    let units = |memory| Connection::within(memory).chunk_size / CHUNK_UNIT;
+    assert_eq!([1, 100_000_000, 256 << 20, 512 << 20, u64::MAX].map(units), [1, 11, 32, 64, 64]);
+}
+
 #[tokio::test]
 async fn passing_faults_are_retried_and_counted() {
     let (server, bytes) = (server(), noise(3 * CHUNK_UNIT));
