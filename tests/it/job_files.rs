@@ -103,6 +103,24 @@ fn the_value_of_a_variable_is_in_no_error() {
 }
 
 #[test]
+fn no_piece_of_a_variable_or_of_a_command_is_in_a_message() {
+    let world = world();
+    for lines in [
+        "partition: ${TEMPLATE}",
+        "partition-by: ${LIST}",
+        "exec:\n  psql password=hunter2:",
+        "exec: {hunter2}",
+        "exec: psql\npassword=hunter2 x: y",
+        "exec: |\n  curl\n-H hunter2:",
+        "exec: [psql, hunter2]",
+    ] {
+        let run = with_file(&world, "run -q", &format!("{ENDS}{lines}\n"));
+        let stderr = run.env("TEMPLATE", "x{{.hunter2}}").env("LIST", "id,hunter2").run().stderr;
+        assert!(!stderr.is_empty() && !stderr.contains("hunter"), "{lines}: {stderr}");
+    }
+}
+
+#[test]
 fn the_example_runs() {
     let world = World::new();
     world.put("examples/orders.csv", include_str!("../../examples/orders.csv"));

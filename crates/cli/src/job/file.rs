@@ -7,11 +7,8 @@ use clap::{Arg, Command};
 use super::{
     keys::{Key, choices, keys, leaves, value_name},
     variables::Variables,
-    yaml::{Fault, Text, Value},
+    yaml::{Fault, SHELL_KEY, Text, Value},
 };
-
-/// Its text is for a shell, which fills in variables itself and keeps their values apart from code.
-const SHELL_KEY: &str = "exec";
 
 /// What a job file says about one key.
 pub struct Setting<'a> {
@@ -83,14 +80,16 @@ fn check(arg: &Arg, text: &str, is_secret: bool) -> Result<(), String> {
     })
 }
 
-/// Why `name` is none of the `known` keys, and what may have been meant.
-pub fn unknown(name: &str, known: &[Key<'_>], root: &Command) -> String {
+/// Why `key` is none of the `known` ones, and what may have been meant.
+pub fn unknown(key: &Text, known: &[Key<'_>], root: &Command) -> String {
+    let name = key.text.as_str();
     let has_it = |(_, command): &(String, &Command)| keys(command).iter().any(|it| it.name == name);
     let owners: Vec<_> = leaves(root).into_iter().filter(has_it).map(|(name, _)| name).collect();
     let spelt = name.trim_start_matches('-').to_lowercase().replace('_', "-");
     let scored = known.iter().map(|key| (strsim::jaro(&spelt, &key.name), &key.name));
     let nearest = scored.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0));
     let mut message = match &owners[..] {
+        [] if key.shown() != name => "unknown key: indent a line that continues a value".into(),
         [] => format!("unknown key {name:?}"),
         _ => format!("{name} is not for this command, but for {}", owners.join(", ")),
     };

@@ -99,7 +99,7 @@ impl Merge<'_> {
         let mut variables = Variables::new(|name: &str| env::var(name).ok());
         let mut settings = Vec::new();
         for (name, value) in yaml::parse(source)? {
-            let unknown = || Fault(name.line, file::unknown(&name.text, &self.keys, self.root));
+            let unknown = || Fault(name.line, file::unknown(&name, &self.keys, self.root));
             let key = self.keys.iter().find(|key| key.name == name.text).ok_or_else(unknown)?;
             if !self.overrides(key.arg) {
                 settings.push(Setting::new(key, name.line, value, &mut variables)?);

@@ -2,6 +2,9 @@
 
 use saphyr_parser::{Event, Parser, ScalarStyle, ScanError, StrInput};
 
+/// Its text is for a shell, which fills in variables itself and keeps their values apart from code.
+pub const SHELL_KEY: &str = "exec";
+
 /// What is wrong, and on which line.
 #[derive(Debug)]
 pub struct Fault(pub usize, pub String);
@@ -10,6 +13,15 @@ pub struct Fault(pub usize, pub String);
 pub struct Text {
     pub text: String,
     pub line: usize,
+}
+
+impl Text {
+    /// A key as an error may show it. What cannot be a flag or a column may be a stray part of the
+    /// text of `exec`, with a password in it.
+    pub fn shown(&self) -> &str {
+        let is_name = self.text.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
+        if is_name { &self.text } else { "the key on this line" }
+    }
 }
 
 #[derive(Debug)]
@@ -57,7 +69,7 @@ impl<'a> Events<'a> {
                 other => scalar(other, None)?,
             };
             if let Some((first, _)) = entries.iter().find(|(other, _)| other.text == key.text) {
-                let message = format!("{} is already set on line {}", key.text, first.line);
+                let message = format!("{} is already set on line {}", key.shown(), first.line);
                 return Err(Fault(key.line, message));
             }
             let value = value(self, &key)?;
@@ -68,6 +80,9 @@ impl<'a> Events<'a> {
     fn value(&mut self, key: &Text) -> Result<Value, Fault> {
         match self.next()? {
             (Event::SequenceStart(..), _) => self.list(key).map(Value::List),
+            (Event::MappingStart(..), line) if key.text == SHELL_KEY => {
+                Err(Fault(line, format!("{SHELL_KEY} takes one value: put quotes around it")))
+            }
             (Event::MappingStart(..), _) => {
                 self.mapping(|events, key| scalar(events.next()?, Some(key))).map(Value::Pairs)
             }
@@ -97,7 +112,7 @@ fn scalar((event, line): (Event<'_>, usize), key: Option<&Text>) -> Result<Text,
             Err(Fault(line, "text that starts with ! needs quotes".into()))
         }
         (Event::Scalar(text, ScalarStyle::Plain, ..), Some(key)) if text.is_empty() => {
-            Err(Fault(key.line, format!("{} has no value: write '' for empty text", key.text)))
+            Err(Fault(key.line, format!("{} has no value: write '' for empty text", key.shown())))
         }
         (Event::Scalar(text, ..), _) => Ok(Text { text: text.into_owned(), line }),
         _ => Err(Fault(

@@ -59,8 +59,10 @@ fn concealed(text: &str) -> String {
         let text = text.replace(&quoted, &format!("\"{name}\"")).replace(value, &name);
         // A parser may quote only the piece at which it gave up.
         let is_piece = |part: &str| part.len() >= SHORTEST_SECRET && value.contains(part);
-        let parts = text.split('"').map(|part| if is_piece(part) { name.as_str() } else { part });
-        parts.collect::<Vec<_>>().join("\"")
+        ["\"", "`"].iter().fold(text, |text, quote| {
+            let parts = text.split(quote).map(|part| if is_piece(part) { &name } else { part });
+            parts.collect::<Vec<&str>>().join(quote)
+        })
     })
 }
 
