@@ -77,6 +77,13 @@ fn an_emulator_gets_no_credentials_that_were_not_meant_for_it() {
 }
 
 #[test]
+fn a_key_that_the_emulator_does_not_get_is_pointed_out() {
+    let world = guarded(Credentials::AuthorizedUser);
+    world.run("ls gs://raw --credentials key.json").code(1).says("STORAGE_EMULATOR_HOST is set");
+    assert!(!world.run("ls gs://raw").stderr.contains("warning"));
+}
+
+#[test]
 fn tokens_that_expire_or_are_revoked_cost_no_record() {
     for kind in
         [Credentials::AuthorizedUser, Credentials::ExternalAccount, Credentials::Impersonated]

@@ -17,6 +17,8 @@ pub(crate) struct Route {
     credentials: Credentials,
     /// What messages call inline credentials.
     origin: &'static str,
+    /// A key was given, which the emulator does not get.
+    withholds_key: bool,
 }
 
 /// The value of an environment variable, unless it is empty.
@@ -34,6 +36,12 @@ impl Route {
             (None, None) => None,
         };
         let is_plain = url.as_ref().is_some_and(|url| url.scheme() == "http");
+        let withholds_key = emulator.is_some()
+            && match connection.credentials {
+                Credentials::Default => env(INLINE_KEY).is_some(),
+                Credentials::File(_) | Credentials::Json(_) => true,
+                Credentials::Anonymous => false,
+            };
         let (credentials, origin) = match (&connection.credentials, env(INLINE_KEY)) {
             _ if emulator.is_some() => (Credentials::Anonymous, ""),
             (Credentials::Default, Some(json)) => (Credentials::Json(json.into()), INLINE_KEY),
@@ -48,7 +56,7 @@ impl Route {
         let endpoint = url.map(|url| {
             url.as_str().trim_end_matches('/').trim_end_matches("/storage/v1").to_owned()
         });
-        Ok(Self { endpoint, credentials, origin })
+        Ok(Self { endpoint, credentials, origin, withholds_key })
     }
 
     /// The server of the API called `name`: the one `given`, else its emulator, else a test server
@@ -76,6 +84,12 @@ impl Route {
 
     /// Reads the credentials, if there are to be any.
     pub fn source(&self) -> Result<Option<Source>> {
+        if self.withholds_key {
+            tracing::warn!(
+                "the credentials are not used, because {EMULATOR} is set: unset it, or name the \
+                 server with --endpoint"
+            );
+        }
         match &self.credentials {
             Credentials::Default => Source::find(process_env).map(Some),
             Credentials::File(path) => Source::from_file(path).map(Some),
