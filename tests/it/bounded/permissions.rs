@@ -72,10 +72,11 @@ fn check_passes_on_a_working_place_and_leaves_no_trace() {
         for place in [source, destination] {
             let report =
                 world.run(&format!("check {place} --for read,write,state --json")).ok().json();
-            assert_eq!(
-                report["permissions"],
-                json!({CREATE: true, DELETE: true, GET: true, LIST: true})
-            );
+            let all = match place.starts_with("gs://") {
+                true => json!({CREATE: true, DELETE: true, GET: true, LIST: true}),
+                false => json!({"create": true, "delete": true, "get": true, "list": true}),
+            };
+            assert_eq!(report["permissions"], all);
         }
         assert_eq!(world.names(source), ["t.json"]);
         assert_untouched(world, destination);

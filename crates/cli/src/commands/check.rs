@@ -50,12 +50,16 @@ impl Check {
             Some(_) => context.connector.identity()?,
             None => "the local user".into(),
         };
+        let name = |ability: Ability| match place.store.bucket() {
+            Some(_) => ability.permission(),
+            None => ability.permission().trim_start_matches("storage.objects."),
+        };
         tracing::info!("checking {} as {identity}", place.uri());
         let probe = place.store.probe().await?;
         let trials = try_abilities(&place, context.common.dry_run).await?;
         if context.common.json {
             let permitted =
-                trials.iter().map(|t| (t.ability.permission().into(), t.refusal.is_none().into()));
+                trials.iter().map(|t| (name(t.ability).into(), t.refusal.is_none().into()));
             out::json(&json!({
                 "uri": place.uri(),
                 "identity": identity,
@@ -70,7 +74,7 @@ impl Check {
             }
             for Trial { ability, refusal } in &trials {
                 let verdict = if refusal.is_some() { "not permitted" } else { "permitted" };
-                out::line(format_args!("{}: {verdict}", ability.permission()))?;
+                out::line(format_args!("{}: {verdict}", name(*ability)))?;
             }
         }
         let either = [Use::Read, Use::Write];
@@ -78,7 +82,7 @@ impl Check {
         let uses = if self.uses.is_empty() && is_useless { &either[..] } else { &self.uses };
         let lacking = trials.iter().filter(|trial| uses.iter().any(|u| u.lacks(trial)));
         if let Some(cause) = lacking.clone().find_map(|trial| trial.refusal.as_ref()) {
-            let permissions: Vec<_> = lacking.map(|trial| trial.ability.permission()).collect();
+            let permissions: Vec<_> = lacking.map(|trial| name(trial.ability)).collect();
             bail!("{identity} lacks {}: {cause}", permissions.join(", "));
         }
         Ok(Done::Clean)
