@@ -136,3 +136,13 @@ fn a_second_record_for_one_target_is_refused() {
         (vec!["us/day".into()], vec!["day".into()])
     );
 }
+
+#[test]
+fn the_events_of_a_dry_run_drive_only_another_dry_run() {
+    let world = World::new();
+    world.put("gs://raw/a", "x");
+    let events = world.run("tag gs://raw/a saved --dry-run --json").ok().stdout;
+    world.command("rm - --dry-run").stdin(events.clone()).run().ok();
+    world.command("rm -").stdin(events).run().code(1).says("comes from a --dry-run");
+    assert_eq!(world.names("gs://raw"), ["a"]);
+}

@@ -1,6 +1,10 @@
 //! Object commands lose nothing: not to odd names, collisions, races or `kill -9`.
 
-use std::{os::unix::fs::symlink, time::Duration};
+use std::{
+    fs::{self, Permissions},
+    os::unix::fs::{PermissionsExt, symlink},
+    time::Duration,
+};
 
 use bucketline_testkit::{Attributes, Kind, Rule};
 use jiff::Timestamp;
@@ -204,4 +208,23 @@ fn a_dry_run_changes_nothing_and_shows_early_deletions() {
     }
     assert_eq!(world.server.mutations().len(), 0);
     assert_eq!(world.names("."), ["local/a"]);
+}
+
+#[test]
+fn a_private_file_stays_private_when_it_is_copied_or_replaced() {
+    for command in [
+        "cp private target",
+        "mv private target",
+        "mv private public --if-exists overwrite",
+        "cp public private --if-exists overwrite",
+        "cp gs://raw/object private --if-exists overwrite",
+        "put private --content new --if-exists overwrite",
+    ] {
+        let world = World::new();
+        ["private", "public", "gs://raw/object"].iter().for_each(|name| world.put(name, name));
+        fs::set_permissions(world.path("private"), Permissions::from_mode(0o600)).unwrap();
+        let event = world.run(&format!("{command} --json")).ok().json();
+        let mode = fs::metadata(event["uri"].as_str().unwrap()).unwrap().permissions().mode();
+        assert_eq!(mode & 0o777, 0o600, "{command}");
+    }
 }

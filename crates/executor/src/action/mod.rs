@@ -167,7 +167,8 @@ impl Action {
         record: &Record,
         time: Timestamp,
     ) -> Result<Task> {
-        let no_subject = || Error::data("no object is named; give uri, or bucket and objectKey");
+        let no_subject =
+            || Error::data("no object is named; give uri, bucket and objectKey, or --source");
         let source = || subject.map(Source::of).ok_or_else(no_subject);
         if let Some(subject) = subject {
             self.check(&*subject.store)?;

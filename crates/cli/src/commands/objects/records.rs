@@ -86,6 +86,10 @@ pub fn read<'a>(context: &'a Context, flags: &'a Flags) -> Inputs<'a> {
             str::from_utf8(&bytes).map_err(|_| Error::data("the record is not UTF-8")),
         );
         Ok(match text.and_then(Record::from_str) {
+            Ok(record) if is_imagined(&record) && !context.common.dry_run => {
+                let advice = "the record comes from a --dry-run: pass that flag here too";
+                Input { named: Err(Error::data(advice)), record, line }
+            }
             Ok(record) => Input { named: look_up(context, flags, &record).await, record, line },
             Err(error) => {
                 let record = Record::of(&String::from_utf8_lossy(bytes.trim_ascii_end()))?;
@@ -94,6 +98,12 @@ pub fn read<'a>(context: &'a Context, flags: &'a Flags) -> Inputs<'a> {
         })
     });
     inputs.try_buffered(flags.concurrency.get()).boxed_local()
+}
+
+/// Whether `record` is the event of something that a dry run did not do.
+fn is_imagined(record: &Record) -> bool {
+    record.field(&["type"]).is_some_and(|it| it.starts_with("gcs-object-"))
+        && record.field(&["dry_run"]).is_some_and(|it| it == "true")
 }
 
 /// The lines that are not blank, after their numbers.
