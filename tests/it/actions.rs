@@ -124,6 +124,15 @@ fn a_taken_target_parks_the_action_until_it_is_retried() {
 }
 
 #[test]
+fn a_parked_action_can_be_retried_under_another_name() {
+    let world = world();
+    let run = world.command("run gs://raw/in out --state st --after-read");
+    run.arg("mv gs://raw/done/%FN%").run().code(3).says("takes --if-exists");
+    world.run("state retry st --if-exists rename").ok();
+    assert_eq!((world.names("gs://raw/in").len(), world.names("gs://raw/done").len()), (0, 2));
+}
+
+#[test]
 fn only_objects_that_were_committed_to_their_end_are_acted_on() {
     let world = world();
     world.run("run gs://raw/in out --state st --limit 1 --after-read rm").ok();

@@ -109,6 +109,16 @@ impl Task {
         self
     }
 
+    /// Changes what a `put`, `cp` or `mv` does when its target is taken.
+    #[must_use]
+    pub fn if_exists(mut self, policy: IfExists) -> Self {
+        if let Step::Put { to, .. } | Step::Copy { to, .. } | Step::Move { to, .. } = &mut self.step
+        {
+            to.if_exists = policy;
+        }
+        self
+    }
+
     /// Aims a task that was planned before its source existed at this generation of it.
     #[must_use]
     pub fn pinned(mut self, generation: Generation) -> Self {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use bucketline_checkpoint::{Checkpoint, Claim, Shared, Snapshot};
 use bucketline_core::{Error, ErrorKind, Generation, Result};
+use bucketline_executor::{IfExists, Task};
 use bucketline_layout::Id;
 use bucketline_reader::{Cursor, Found, Hint};
 use bucketline_store::{Connector, Place};
@@ -148,15 +149,16 @@ pub struct Retried {
 }
 
 /// Tries the parked actions of the job at `place` again, or only that of `object`. If the rest of
-/// that object was rejected, the next run reads it again.
+/// that object was rejected, the next run reads it again. `if_exists` replaces the actions' own.
 pub async fn retry(
     connector: &Connector,
     place: &Place,
     object: Option<&Place>,
+    if_exists: Option<IfExists>,
 ) -> Result<Retried> {
     let mut all = Retried::default();
     for place in checkpoints(place, object).await? {
-        let retried = retry_one(connector, &place, object).await?;
+        let retried = retry_one(connector, &place, object, if_exists).await?;
         all.actions_done += retried.actions_done;
         all.actions_parked += retried.actions_parked;
         all.reopened |= retried.reopened;
@@ -168,6 +170,7 @@ async fn retry_one(
     connector: &Connector,
     place: &Place,
     object: Option<&Place>,
+    if_exists: Option<IfExists>,
 ) -> Result<Retried> {
     let claim = Claim::new(Inspection::read(place).await?.snapshot.purpose.unwrap_or_default());
     let (checkpoint, saved) = Checkpoint::<Saved<ObjectsPosition>>::acquire(place, &claim).await?;
@@ -177,7 +180,8 @@ async fn retry_one(
     let uri = object.map(Place::uri);
     let parked = &mut saved.position.actions.parked;
     let chosen = parked.extract_if(.., |it| uri.is_none() || it.task.source() == uri.as_deref());
-    let mut actions = Actions { owed: chosen.map(|it| it.task).collect(), parked: Vec::new() };
+    let owed = chosen.map(|it| if_exists.into_iter().fold(it.task, Task::if_exists));
+    let mut actions = Actions { owed: owed.collect(), parked: Vec::new() };
     let tried = actions.owed.len() as u64;
     let actions_parked = actions.perform(connector).await?;
     parked.extend(actions.parked);

@@ -83,3 +83,11 @@ fn a_dry_run_lists_what_it_would_read_and_changes_nothing() {
         assert!(!world.path("out").exists());
     });
 }
+
+#[test]
+fn reading_our_own_output_says_nothing_of_its_manifests() {
+    let world = World::new();
+    world.put("a.json", "{}");
+    world.run("run a.json out").ok();
+    assert_eq!(world.run("cat out").ok().stderr, "");
+}

@@ -172,7 +172,11 @@ fn show_and_explain_say_where_the_job_stands() {
     ] {
         let said = world.run(&format!("state explain state gs://raw/{object}")).ok().stdout;
         assert!(said.contains(words), "{object}: {said}");
+        let by_flag = world.run(&format!("state explain gs://raw/{object} --state state"));
+        assert_eq!(by_flag.ok().stdout, said);
     }
+    world.run("state explain state").code(2);
+    world.run("state explain state gs://raw/in/a.csv --state state").code(2);
 }
 
 #[test]

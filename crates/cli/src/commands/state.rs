@@ -1,5 +1,6 @@
 use bucketline::{
     Location,
+    executor::IfExists,
     pipeline::{self, Inspection, Overview, ShardsOverview},
     store::Place,
 };
@@ -22,10 +23,14 @@ pub enum State {
     },
     /// Say why an object was read, skipped or parked
     Explain {
-        /// The job's --state
+        /// The job's --state. It is left out if --state is given
         location: Location,
         /// The object
-        object: Location,
+        #[arg(required_unless_present = "state", conflicts_with = "state")]
+        object: Option<Location>,
+        /// The job's --state, in place of LOCATION
+        #[arg(long, value_name = "LOCATION")]
+        state: Option<Location>,
     },
     /// Try parked after-read actions again, or have a rejected object read again
     Retry {
@@ -33,6 +38,9 @@ pub enum State {
         location: Location,
         /// Only this object
         object: Option<Location>,
+        /// What to do if a target is still taken [default: what the action said]
+        #[arg(long, value_name = "fail|overwrite|rename")]
+        if_exists: Option<IfExists>,
     },
     /// Forget all that was read, so that the next run reads and writes it again
     Reset {
@@ -58,7 +66,11 @@ impl State {
                     }
                 }
             }
-            Self::Explain { location, object } => {
+            Self::Explain { location, object, state } => {
+                let (location, object) = match state {
+                    Some(state) => (state, location),
+                    None => (location, object.expect("it is required without --state")),
+                };
                 let (place, object) = (context.open(&location)?, context.open(&object)?);
                 for place in pipeline::checkpoints(&place, Some(&object)).await? {
                     let state = Inspection::read(&place).await?;
@@ -71,10 +83,11 @@ impl State {
                     .flat_map(|overview| &overview.parked)
                     .for_each(|reason| tracing::info!("would retry: {reason}"));
             }
-            Self::Retry { location, object } => {
+            Self::Retry { location, object, if_exists } => {
                 let object = object.map(|object| context.open(&object)).transpose()?;
                 let place = context.open(&location)?;
-                let retried = pipeline::retry(&context.connector, &place, object.as_ref()).await?;
+                let retried =
+                    pipeline::retry(&context.connector, &place, object.as_ref(), if_exists).await?;
                 print(context, &retried)?;
                 return Ok(Done::remarkable_if(retried.actions_parked > 0));
             }

@@ -4,6 +4,7 @@ use std::{fmt::Display, io};
 
 use bucketline::{
     pipeline::{Counts, Preview, Rejecting, Settings, Summary},
+    reader::Skip,
     sink::{Column, Format, Mode},
     store::Place,
 };
@@ -93,15 +94,17 @@ pub fn remarks(unused_types: &[&str], counts: &Counts, rejecting: Option<&Reject
     if counts.after_read_conflicts > 0 {
         let actions = count(counts.after_read_conflicts, "after-read action");
         warn!(
-            "{actions} found the target taken: with --state, `bucketline state retry` tries again"
+            "{actions} found the target taken: with --state, `bucketline state retry` tries again, \
+             and takes --if-exists"
         );
     }
     let remarks = counts.rejected + counts.rows_rescued + counts.after_read_conflicts;
     Done::remarkable_if(remarks + counts.rows_torn > 0 || !counts.missing.is_empty())
 }
 
+/// Nobody expects manifests to be read as data, so they go without saying.
 pub fn skips(counts: &Counts) {
-    for (skip, number) in &counts.skipped {
+    for (skip, number) in counts.skipped.iter().filter(|(skip, _)| **skip != Skip::Bookkeeping) {
         info!("skipped {}: {}", count(*number, "object"), skip.reason());
     }
 }
