@@ -61,3 +61,18 @@ fn a_dry_run_starts_nothing() {
     assert!(!run.stderr.contains("started"));
     assert_eq!(world.names("."), [""; 0]);
 }
+
+#[test]
+fn the_id_of_a_finished_run_is_refused_for_another_resource() {
+    let world = World::new();
+    ["orders.csv", "users.csv"].iter().for_each(|name| world.put(name, "id,n\n1,2\n"));
+    let export = |table| {
+        let run = format!("run out --run-id night --resource {table} --exec");
+        world.command(&run).arg(format!("cat {table}.csv")).run()
+    };
+    export("orders").ok();
+    export("orders").ok().says("nothing to do");
+    world.run("run orders.csv out --run-id night").ok().says("nothing to do");
+    export("users").code(2).says("a --run-id of its own");
+    world.run("run users.csv out --run-id night").code(2).says("\"orders\"");
+}

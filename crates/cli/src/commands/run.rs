@@ -1,4 +1,5 @@
 mod pipe;
+mod repeat;
 
 use anyhow::bail;
 use bucketline::{
@@ -29,10 +30,14 @@ use crate::{
     ui::{progress, report},
 };
 
+const USAGE: &str = "bucketline run [OPTIONS] <SRC>... <DST>
+       bucketline run [OPTIONS] --exec <CMD> <DST>";
+
 #[derive(Args)]
+#[command(override_usage = USAGE)]
 pub struct Run {
     /// The sources (- for standard input, none with --exec), then the destination: a folder, or one file with a known extension
-    #[arg(required = true, num_args = 1.., value_name = "SRC... DST")]
+    #[arg(required = true, num_args = 1.., value_name = "SRC|DST")]
     locations: Vec<Location>,
     #[command(flatten)]
     pub writing: Writing,
@@ -69,6 +74,7 @@ impl Run {
         task.map_or(Ok(()), |_| settings.check_sharded())?;
         settings.check(&destination)?;
         self.aim(context, &mut input, &destination, &settings)?;
+        self.check_run_id(&input, &destination, &settings).await?;
         if let Some(producer) = producer {
             let (reading, resource) = (input.reading, self.pipe_resource(&settings.sink)?);
             let plan = pipe::Plan { run: &self, context, destination, settings, reading, resource };

@@ -53,8 +53,9 @@ fn keys_of(arg: &Arg) -> Vec<Key<'_>> {
     words.iter().map(key).collect()
 }
 
+/// To clap, the sources and the destination of `run` are one list.
 pub fn value_name(arg: &Arg) -> String {
-    arg.get_value_names().unwrap_or_default().join(" ")
+    arg.get_value_names().unwrap_or_default().join(" ").replace("SRC|DST", "SRC... DST")
 }
 
 /// The words that `arg` knows, which its parser or its value name lists.
