@@ -178,7 +178,7 @@ pub fn assert_untouched(world: &World, destination: &str) {
     assert_no_bytes_left_in_uploads(world);
 }
 
-/// An upload that is abandoned while it starts holds nothing, and has no address to cancel it by.
+/// An upload whose start was never answered holds nothing, and has no address to cancel it by.
 #[track_caller]
 pub fn assert_no_bytes_left_in_uploads(world: &World) {
     let sessions = |kind| {

@@ -8,7 +8,7 @@ mod spill;
 
 use serde_json::Value;
 
-use crate::harness::World;
+use crate::{harness::World, support::ndjson};
 
 /// The entries of all manifests under `root`, oldest first.
 fn entries(world: &World, root: &str) -> Vec<Value> {
@@ -23,7 +23,7 @@ fn folders(world: &World, root: &str) -> Vec<String> {
 }
 
 fn lines(rows: impl IntoIterator<Item = Value>) -> String {
-    rows.into_iter().map(|row| format!("{row}\n")).collect()
+    ndjson(&Vec::from_iter(rows))
 }
 
 /// The lines that `cat` prints, sorted.

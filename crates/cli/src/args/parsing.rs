@@ -10,7 +10,10 @@ use bucketline::{
 };
 use clap::Args;
 
-use super::units;
+use super::{
+    parsers::{Mark, character, mark},
+    units,
+};
 
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Parsing")]
@@ -28,8 +31,8 @@ pub struct Parsing {
     #[arg(long, value_name = "CHAR", value_parser = character)]
     delimiter: Option<u8>,
     /// The character around quoted fields, or 'none' [default: "]
-    #[arg(long, value_name = "CHAR", value_parser = quote)]
-    quote: Option<Quote>,
+    #[arg(long, value_name = "CHAR", value_parser = mark)]
+    quote: Option<Mark>,
     /// Skip lines of delimited text that start with this character
     #[arg(long, value_name = "CHAR", value_parser = character)]
     comment: Option<u8>,
@@ -72,25 +75,6 @@ pub struct Parsing {
     /// The most columns [default: 10000]
     #[arg(long, value_name = "N")]
     max_columns: Option<usize>,
-}
-
-fn character(text: &str) -> Result<u8, &'static str> {
-    match text.as_bytes() {
-        [byte] => Ok(*byte),
-        _ if text == "\\t" || text.eq_ignore_ascii_case("tab") => Ok(b'\t'),
-        _ => Err("it must be one ASCII character, or 'tab'"),
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Quote(Option<u8>);
-
-fn quote(text: &str) -> Result<Quote, &'static str> {
-    match text.as_bytes() {
-        [byte] => Ok(Quote(Some(*byte))),
-        _ if text.eq_ignore_ascii_case("none") => Ok(Quote(None)),
-        _ => Err("it must be one ASCII character, or 'none'"),
-    }
 }
 
 impl Parsing {

@@ -1,7 +1,7 @@
 //! Choosing the name that content lands under, and knowing an earlier attempt's copy.
 
-use bucketline_core::{Crc32c, Error, ErrorKind, ObjectInfo, Result};
-use bucketline_store::{Condition, Depth, Place, Store};
+use bucketline_core::{Error, ErrorKind, ObjectInfo, Result};
+use bucketline_store::{Condition, Depth, Place, Store, checksum};
 use futures::TryStreamExt;
 
 use super::change::includes;
@@ -101,15 +101,4 @@ impl Landing<'_> {
         };
         Ok(checksum(&*place.store, standing).await? == expected)
     }
-}
-
-async fn checksum(store: &dyn Store, object: &ObjectInfo) -> Result<Crc32c> {
-    if let Some(stored) = object.crc32c {
-        return Ok(stored);
-    }
-    let (mut pieces, mut crc32c) = (store.read(object, None), Crc32c::default());
-    while let Some(bytes) = pieces.try_next().await? {
-        crc32c.update(&bytes);
-    }
-    Ok(crc32c)
 }
