@@ -14,6 +14,8 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tempfile::TempDir;
 
+const PATH: &str = "/usr/bin:/bin";
+
 /// A scratch folder, and a test server with the buckets `raw` and `lake`.
 pub struct World {
     folder: TempDir,
@@ -82,13 +84,22 @@ impl World {
 
     /// The binary, with `args` split at spaces. Add any argument that has a space with `.arg`.
     pub fn command(&self, args: &str) -> Invocation {
-        let profile = std::env::current_exe().unwrap().ancestors().nth(2).unwrap().to_owned();
-        let mut command = Command::new(profile.join("bucketline"));
+        self.start(binary_folder().join("bucketline"), args)
+    }
+
+    /// A line for the shell, in which `bucketline` is the binary.
+    pub fn shell(&self, line: &str) -> Invocation {
+        let path = format!("{}:{PATH}", binary_folder().display());
+        self.start("/bin/sh".into(), "-c").arg(line).env("PATH", path)
+    }
+
+    fn start(&self, program: PathBuf, args: &str) -> Invocation {
+        let mut command = Command::new(program);
         let (url, address) = (self.server.url(), self.server.address().to_string());
         command
             .current_dir(self.folder.path())
             .env_clear()
-            .env("PATH", "/usr/bin:/bin")
+            .env("PATH", PATH)
             .env("HOME", self.path("home"))
             .env("GCE_METADATA_HOST", &address)
             .env("GCE_METADATA_IP", &address)
@@ -105,6 +116,10 @@ impl World {
     pub fn run(&self, args: &str) -> Output {
         self.command(args).run()
     }
+}
+
+fn binary_folder() -> PathBuf {
+    std::env::current_exe().unwrap().ancestors().nth(2).unwrap().to_owned()
 }
 
 fn split(location: &str) -> Option<(&str, &str)> {
