@@ -15,6 +15,11 @@ use crate::{roll::Fill, task::blocking};
 const MOST_STREAMS: usize = 16;
 /// The local files that are completed at once. Each holds a thread while it waits for the disk.
 pub(crate) const OPEN_FILES: usize = 8;
+/// The bytes that wait for encoders, for each core.
+const QUEUE: usize = 2 << 20;
+/// What the program's code, its threads and the allocator take whatever the work, or half of a
+/// smaller budget.
+const RESERVE: u64 = 48 << 20;
 /// About the most that one encoder buffers.
 const ENCODER: usize = 24 << 20;
 
@@ -49,12 +54,12 @@ pub(crate) struct Budget {
 
 impl Budget {
     pub fn new(memory: u64, store: &dyn Store) -> Self {
-        let upload = store.upload_memory();
+        let (memory, upload) = (memory - RESERVE.min(memory / 2), store.upload_memory());
         let crowd = if store.bucket().is_some() { Gate::CROWD } else { OPEN_FILES };
         let draining = Gate::new((memory / 4).min(1 << 30) as usize, 1);
         let memory = usize::try_from(memory).unwrap_or(usize::MAX);
         Self {
-            queue: Gate::new((memory / 32).min(16 << 20), 2),
+            queue: Gate::new((memory / 32).min(QUEUE * rayon::current_num_threads()), 2),
             closing: Gate::new((memory / 8).min(64 << 20), 4),
             rolling: Gate::new((memory / 16).min(32 << 20), 2),
             encoders: memory / 4,

@@ -22,6 +22,14 @@ pub(crate) enum Pending {
 }
 
 impl Pending {
+    /// The same step, with its upload in memory.
+    async fn loaded(self) -> Result<Self> {
+        match self {
+            Self::Finalize(upload) => Ok(Self::Finalize(Shelved::Memory(upload.fetch().await?))),
+            rename => Ok(rename),
+        }
+    }
+
     async fn publish(self, store: &dyn Store) -> Result<()> {
         match self {
             Self::Finalize(upload) => store.finalize(&upload.fetch().await?).await,
@@ -55,8 +63,10 @@ pub(crate) async fn publish_all(
     may_be_gone: bool,
 ) -> Result<()> {
     let store = &*place.store;
-    let steps = stream::iter(0..objects.len()).map(|at| async move {
-        match objects[at].clone().publish(store).await {
+    // Loading one at a time keeps it to a few threads, each of which holds on to memory.
+    let loaded = stream::iter(0..objects.len()).then(|at| objects[at].clone().loaded());
+    let steps = loaded.map(|object| async move {
+        match object?.publish(store).await {
             Err(error) if may_be_gone && error.kind() == ErrorKind::NotFound => Ok(()),
             outcome => outcome,
         }

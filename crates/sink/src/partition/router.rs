@@ -43,7 +43,7 @@ pub(crate) struct Router {
     probes: Vec<Probe>,
     /// For each key, the type of its column, and that column's position if it moves.
     columns: Vec<Option<(String, Option<usize>)>>,
-    by_signature: HashMap<Vec<u8>, u32>,
+    by_signature: HashMap<Vec<u8>, u32, ahash::RandomState>,
     signature_bytes: usize,
     by_route: HashMap<Route, u32>,
     shortened: u64,
@@ -144,7 +144,7 @@ impl Router {
         let (keys, fields) = (&self.shared.plan.rules.keys, batch.schema_ref().fields());
         let mut kept: Vec<_> = (0..fields.len()).collect();
         for ((key, probe), column) in keys.iter().zip(&self.probes).zip(&mut self.columns) {
-            if let Some(field) = fields.iter().find(|field| hides(key, field.name().as_bytes())) {
+            if let Some(field) = fields.iter().find(|it| hides(key, probe, it.name().as_bytes())) {
                 return Err(collision(field.name(), &key.name));
             }
             let found = fields.find(&probe.dotted).filter(|(_, field)| fits_a_name(field));
@@ -178,7 +178,8 @@ impl Router {
         let (mut found, mut signature, mut start) = (vec![None; self.probes.len()], Vec::new(), 0);
         for end in memchr_iter(b'\n', lines) {
             for (name, value) in scan::members(&lines[start..end]) {
-                if let Some(key) = keys.iter().find(|key| hides(key, &name)) {
+                let mut probed = keys.iter().zip(&self.probes);
+                if let Some((key, _)) = probed.find(|(key, probe)| hides(key, probe, &name)) {
                     return Err(collision(&String::from_utf8_lossy(&name), &key.name));
                 }
                 self.probes
@@ -259,9 +260,9 @@ impl Router {
 
 /// Whether readers would put the value of the folder `key` in the place of another column, `name`.
 #[inline]
-fn hides(key: &PartitionKey, name: &[u8]) -> bool {
-    let key_name = key.name.as_bytes();
-    key_name.eq_ignore_ascii_case(name) && !(key_name == name && key.is_column())
+fn hides(key: &PartitionKey, probe: &Probe, name: &[u8]) -> bool {
+    let is_own = || key.period.is_none() && probe.dotted == key.name && key.name.as_bytes() == name;
+    key.name.as_bytes().eq_ignore_ascii_case(name) && !is_own()
 }
 
 /// Whether a folder's name and the type tell each value of `field` exactly.
