@@ -41,13 +41,10 @@ impl<'a> Number<'a> {
     /// Those must not be able to continue a number.
     #[inline(always)]
     pub fn from_cell_in(source: &'a [u8], length: usize) -> Option<Self> {
-        if let (1..=8, Some(&word)) = (length, source.first_chunk()) {
-            let digits = (u64::from_le_bytes(word) ^ ZEROS) << (64 - 8 * length);
-            if (non_digits(digits) == 0) & ((word[0] != b'0') | (length == 1)) {
-                let (text, mantissa) = (&source[..length], value_of(digits));
-                let (exponent, negative, integer) = (0, false, true);
-                return Some(Self { text, mantissa, digits: length, exponent, negative, integer });
-            }
+        if let (1..=8, Some(word)) = (length, source.first_chunk())
+            && let Some(number) = Self::from_short_cell(word, length)
+        {
+            return Some(number);
         }
         let number = Self::scan(source).filter(|it| it.text.len() == length)?;
         let is_code = if number.integer {
@@ -56,6 +53,33 @@ impl<'a> Number<'a> {
             number.exponent >= 0 && !number.text[1..].iter().any(|byte| b".+-".contains(byte))
         };
         (!is_code).then_some(number)
+    }
+
+    /// Reads the usual integers and decimals of up to eight bytes, all digits at once.
+    #[inline(always)]
+    fn from_short_cell(word: &'a [u8; 8], length: usize) -> Option<Self> {
+        let (text, negative) = (&word[..length], word[0] == b'-');
+        let width = length - usize::from(negative);
+        let unsigned = (u64::from_le_bytes(*word) ^ ZEROS) >> (8 * u32::from(negative));
+        let (mut all, leading_zero) =
+            (unsigned.unbounded_shl(64 - 8 * width as u32), unsigned as u8 == 0);
+        let (integer, mut digits, mut fraction) = (non_digits(all) == 0, width, 0);
+        let is_usual = if integer {
+            (width > 0) & (!leading_zero | (length == 1))
+        } else {
+            let point = non_digits(all).trailing_zeros() - 7;
+            let is_point = (all >> point) as u8 == b'.' ^ b'0';
+            all = ((all & !(u64::MAX << point)) << 8) | (all & (!0xff << point));
+            (digits, fraction) = (width - 1, 7 - point as usize / 8);
+            let whole = digits - fraction;
+            is_point
+                & (non_digits(all) == 0)
+                & (fraction > 0)
+                & (whole > 0)
+                & (!leading_zero | (whole == 1))
+        };
+        let (mantissa, exponent) = (value_of(all), -(fraction as i64));
+        is_usual.then_some(Self { text, mantissa, digits, exponent, negative, integer })
     }
 
     /// Reads text that the user says is a number: `007`, `+49`, `1.` and `.5` are fine.
@@ -104,6 +128,10 @@ impl<'a> Number<'a> {
     pub fn to_i64(&self) -> Option<i64> {
         if !self.integer || self.digits > 19 {
             None
+        } else if self.digits < 19 {
+            // Signs are often random, so they must not be a branch.
+            let value = self.mantissa as i64 * (1 - 2 * i64::from(self.negative));
+            (self.mantissa >= u64::from(self.negative)).then_some(value)
         } else if self.negative {
             0_i64.checked_sub_unsigned(self.mantissa).filter(|&value| value != 0)
         } else {

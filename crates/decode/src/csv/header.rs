@@ -3,7 +3,7 @@ use bucketline_schema::{Columns, Shape};
 
 use super::{
     CsvFramer, Dialect,
-    rows::{Field, Form, rows},
+    rows::{Field, Form, STILL_TEXT, rows},
     survey::{Survey, survey},
     written,
 };
@@ -131,10 +131,10 @@ fn first_row_in(
         }
         let is_spaced = count > 1 && fields[1..].iter().all(|it| follows_space(it, bytes));
         let names = fields.iter_mut().map(|field| {
-            let mut name = String::new();
+            let mut name = Vec::new();
             field.trim(bytes, true);
             field.unescape(source, &mut name);
-            name
+            String::from_utf8(name).expect(STILL_TEXT)
         });
         return Ok(Some(FirstRow {
             names: names.collect(),

@@ -78,6 +78,7 @@ impl Parse for CsvRecords {
                 self.store(&tile, &columns, &mut respelled, table).map_err(locate)?;
             }
             split.map_err(locate)?;
+            table.note_progress(rows.at, text.len());
         }
         if text.is_empty() { table.end_records(0) } else { Ok(()) }
     }
@@ -91,10 +92,16 @@ impl Parse for CsvRecords {
 
 impl Records for CsvRecords {
     fn observe(&self, origin: &Origin) -> Result<Shape> {
-        table::observe(self, origin)
+        match &self.header.written {
+            Some(own) => self.stored(origin, own)?.observe(origin),
+            None => table::observe(self, origin),
+        }
     }
 
     fn decode(&self, origin: &Origin, columns: &Columns) -> Result<Decoded> {
+        if let Some(own) = &self.header.written {
+            return self.stored(origin, own)?.decode(origin, columns);
+        }
         for (name, warning) in &self.header.survey.doubts {
             if columns.overrides().kind(name).is_none_or(|it| *it != Kind::Plain(DataType::Utf8)) {
                 self.header.options.warnings.add(&origin.uri, warning);

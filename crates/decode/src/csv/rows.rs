@@ -4,6 +4,7 @@ use super::Dialect;
 use crate::text::Marks;
 
 pub(super) const UNCLOSED: &str = "a quote opens a field and never closes";
+pub(super) const STILL_TEXT: &str = "text stays UTF-8 when ASCII quotes are taken out";
 
 /// Where one field's text is, without its outer quotes.
 #[derive(Clone, Copy, Default)]
@@ -45,16 +46,19 @@ impl Field {
     }
 
     /// Appends the text that the field stands for.
-    pub fn unescape(&self, source: &str, out: &mut String) {
-        let (raw, mut start) = (&source[self.range()], 0);
+    pub fn unescape(&self, source: &str, out: &mut Vec<u8>) {
+        let (raw, mut end) = (&source.as_bytes()[self.range()], out.len());
+        out.extend_from_slice(raw);
         if self.form == Form::Escaped {
-            let quote = source.as_bytes()[self.end];
-            for at in memchr::memchr_iter(quote, raw.as_bytes()).step_by(2) {
-                out.push_str(&raw[start..=at]);
-                start = at + 2;
+            // Quotes come too thick for a search to pay, so this loop does without branches.
+            let (quote, room, mut is_first) = (source.as_bytes()[self.end], &mut out[..], false);
+            for &byte in raw {
+                room[end] = byte;
+                is_first = (byte == quote) & !is_first;
+                end += usize::from(!is_first);
             }
+            out.truncate(end);
         }
-        out.push_str(&raw[start..]);
     }
 }
 

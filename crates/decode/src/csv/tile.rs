@@ -1,7 +1,7 @@
 use super::{
     Header,
     reading::Reading,
-    rows::{Field, Form, Rows},
+    rows::{Field, Form, Rows, STILL_TEXT},
 };
 use crate::{
     table::{Cells, Stop},
@@ -9,10 +9,13 @@ use crate::{
 };
 
 /// The fields of one tile: few enough to stay in the cache, with their text.
-const TILE_FIELDS: usize = 1024;
+const TILE_FIELDS: usize = 2048;
 
 /// The fewest rows of a tile, so that a wide file still gives each column a run.
-const MIN_TILE_ROWS: usize = 16;
+const MIN_TILE_ROWS: usize = 32;
+
+const EMPTY_ROWS: &str =
+    "rows of delimiters alone are skipped: --keep-empty-rows reads them as rows of nulls";
 
 /// Where a row starts, and what is wrong with it.
 pub(super) type Fault = (usize, Stop);
@@ -27,7 +30,9 @@ pub(super) struct Tile<'a> {
     /// Row after row. Those past the last row are stale.
     fields: Vec<Field>,
     /// The text of the escaped fields, which point into it.
-    unescaped: String,
+    unescaped: Vec<u8>,
+    /// Whether a field that starts with this byte may be a word for null.
+    null_starts: [bool; 256],
 }
 
 impl<'a> Tile<'a> {
@@ -37,7 +42,11 @@ impl<'a> Tile<'a> {
             Field::default();
             TILE_FIELDS.max(width * MIN_TILE_ROWS).min(width * (text.len() + 1))
         ];
-        Self { header, text, width, starts: Vec::new(), fields, unescaped: String::new() }
+        let mut null_starts = [false; 256];
+        for first in header.options.nulls.iter().filter_map(|word| word.bytes().next()) {
+            null_starts[usize::from(first)] = true;
+        }
+        Self { header, text, width, starts: Vec::new(), fields, unescaped: Vec::new(), null_starts }
     }
 
     /// Reads the next rows. After a fault it holds the rows before it.
@@ -102,6 +111,7 @@ impl<'a> Tile<'a> {
             text,
             unescaped,
             nulls,
+            null_starts: &self.null_starts,
         }
     }
 }
@@ -119,7 +129,11 @@ fn fit(
     let (row, width) = (row.strip_suffix(b"\r").unwrap_or(row), fields.len());
     let spare = row.iter().rev().take_while(|&&it| it == header.dialect.delimiter).count();
     if count == width {
-        return Ok(spare < row.len() || width == 1 || header.options.keep_empty_rows);
+        let is_kept = spare < row.len() || width == 1 || header.options.keep_empty_rows;
+        if !is_kept {
+            header.options.warnings.add(&header.uri, EMPTY_ROWS);
+        }
+        return Ok(is_kept);
     } else if spare == row.len() || (count == 1 && row.trim_ascii().is_empty()) {
         return Ok(false);
     } else if count > width && header.options.column_limit == Some(width) {
@@ -146,8 +160,9 @@ pub(super) struct TileColumn<'a> {
     width: usize,
     count: usize,
     text: &'a str,
-    unescaped: &'a str,
+    unescaped: &'a [u8],
     nulls: &'a [String],
+    null_starts: &'a [bool; 256],
 }
 
 impl Cells for TileColumn<'_> {
@@ -161,21 +176,29 @@ impl Cells for TileColumn<'_> {
         let field = &self.fields[at * self.width];
         if field.form == Form::Escaped {
             std::hint::cold_path();
-            return Some(&self.unescaped[field.range()]);
+            let cell = simdutf8::basic::from_utf8(&self.unescaped[field.range()]);
+            return Some(cell.expect(STILL_TEXT));
         }
         let (cell, is_bare) = (&self.text[field.range()], field.form == Form::Bare);
-        let is_word = || !self.nulls.is_empty() && is_among(self.nulls, cell);
-        let is_null = if cell.is_empty() { is_bare || is_word() } else { is_word() && is_bare };
+        let is_word = || is_among(self.nulls, cell);
+        let is_null = match cell.bytes().next() {
+            Some(first) => self.null_starts[usize::from(first)] && is_bare && is_word(),
+            None => is_bare || is_word(),
+        };
         (!is_null).then_some(cell)
     }
 
     #[inline(always)]
     fn bytes(&self, at: usize) -> Option<(&[u8], usize)> {
         let Field { start, end, form } = self.fields[at * self.width];
-        if form == Form::Escaped || start == end || !self.nulls.is_empty() {
-            return self.get(at).map(|cell| (cell.as_bytes(), cell.len()));
+        if form == Form::Escaped {
+            return Some((&self.unescaped[start..end], end - start));
         }
-        Some((&self.text.as_bytes()[start..], end - start))
+        let source = &self.text.as_bytes()[start..];
+        if start == end || self.null_starts[usize::from(source[0])] {
+            self.get(at)?;
+        }
+        Some((source, end - start))
     }
 }
 

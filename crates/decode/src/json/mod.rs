@@ -96,6 +96,7 @@ impl Parse for JsonRecords {
                 let index = table.fields.index(VALUE)?;
                 table.fields.json(index, cursor, 0)?;
             }
+            table.note_progress(cursor.at, self.text.bytes.len());
             table.end_records(1)
         })
     }

@@ -17,6 +17,9 @@ const MAX_CELLS: usize = 1 << 19;
 /// The usual bytes of a decoded null.
 const CELL_SIZE: usize = 8;
 
+/// So few objects cannot take many times the room of their text.
+const FEW_OBJECTS: usize = 24;
+
 /// Sampling a block stops after this many bytes without a new key.
 const STRIPE: usize = 4096;
 
@@ -32,6 +35,9 @@ pub(super) struct Width {
 impl Width {
     /// Samples the records that `bytes` start with. Says whether there were enough to matter.
     pub fn sample(&mut self, bytes: &[u8]) -> bool {
+        if memchr_iter(b'{', bytes).nth(FEW_OBJECTS).is_none() {
+            return false;
+        }
         let mut start = 0;
         while let Some(stripe) = bytes.get(start..start + STRIPE) {
             let (known, text) =

@@ -65,6 +65,9 @@ pub(crate) trait Column: Sized {
 
     fn nulls(&mut self, count: usize);
 
+    /// Makes room for `growth` times as much again as it holds.
+    fn reserve(&mut self, _growth: f32) {}
+
     /// Forgets all but the first `rows` values, even one that was left half read.
     fn truncate(&mut self, rows: usize);
 
@@ -132,11 +135,23 @@ pub(crate) struct Table<'a, C> {
     constants: Vec<&'a (String, Option<String>)>,
     /// The constants' columns. They are looked up after the first record, so as to follow its own.
     constant_columns: Vec<usize>,
+    has_reserved: bool,
 }
 
 impl<'a, C: Column> Table<'a, C> {
     fn new(origin: &'a Origin, fields: Fields<C>) -> Self {
-        Self { fields, constants: origin.constants.iter().collect(), constant_columns: Vec::new() }
+        let constants = origin.constants.iter().collect();
+        Self { fields, constants, constant_columns: Vec::new(), has_reserved: false }
+    }
+
+    /// Takes note that `done` of `all` bytes are read. Once those are a fair sample, makes room for
+    /// the rest, which spares growing each buffer step by step to up to twice its need.
+    #[inline(always)]
+    pub fn note_progress(&mut self, done: usize, all: usize) {
+        if !self.has_reserved && done > all / 32 {
+            self.has_reserved = true;
+            self.fields.reserve(all.saturating_sub(done) as f32 / done as f32 * 1.1);
+        }
     }
 
     /// Adds the constants that the last `count` records lack, and moves on to the next.

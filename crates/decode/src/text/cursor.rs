@@ -1,7 +1,9 @@
 //! The JSON grammar. Other formats use it for cells that hold JSON.
 
+use arrow_buffer::MutableBuffer;
 use bucketline_schema::Number;
 
+use super::append_prefix;
 use crate::table::{Step, Stop};
 
 /// A position in JSON text. `depth` arguments count the lists and objects that are open.
@@ -10,14 +12,14 @@ pub(crate) struct Cursor<'a> {
     pub at: usize,
     max_depth: usize,
     /// The last string that had escapes, without them.
-    unescaped: String,
+    unescaped: MutableBuffer,
     /// The closing brackets that `skip` awaits, other than the innermost.
     closers: Vec<u8>,
 }
 
 impl<'a> Cursor<'a> {
     pub fn new(text: &'a str, max_depth: usize) -> Self {
-        Self { text, at: 0, max_depth, unescaped: String::new(), closers: Vec::new() }
+        Self { text, at: 0, max_depth, unescaped: MutableBuffer::new(0), closers: Vec::new() }
     }
 
     #[inline(always)]
@@ -85,7 +87,7 @@ impl<'a> Cursor<'a> {
     /// Reads a key and its colon. `None` is a key that is not Unicode.
     pub fn key(&mut self) -> Step<Option<&str>> {
         let start = self.key_start()?;
-        let escaped = self.skip_string()?;
+        let escaped = self.pass_string::<true>()?;
         let end = self.at;
         self.colon()?;
         Ok(self.content(start, end, escaped))
@@ -105,41 +107,78 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     pub fn string(&mut self) -> Step<Option<&str>> {
         let start = self.at;
-        let escaped = self.skip_string()?;
+        let escaped = self.pass_string::<true>()?;
         Ok(self.content(start, self.at, escaped))
     }
 
+    /// Reads the string here if it has no escapes. Gives bytes that start with it, and its length.
     #[inline(always)]
-    fn content(&mut self, start: usize, end: usize, escaped: bool) -> Option<&str> {
-        let raw = &self.text[start + 1..end - 1];
-        if escaped { unescape(raw, &mut self.unescaped) } else { Some(raw) }
+    pub fn plain_string(&mut self) -> Option<(&'a [u8], usize)> {
+        let (bytes, start) = (self.text.as_bytes(), self.at + 1);
+        let end = plain_end(bytes, start);
+        (bytes.get(end) == Some(&b'"')).then(|| {
+            self.at = end + 1;
+            (&bytes[start..], end - start)
+        })
     }
 
-    /// Checks the string here. Says whether it has escapes.
     #[inline(always)]
-    fn skip_string(&mut self) -> Step<bool> {
-        let bytes = self.text.as_bytes();
-        self.at = plain_end(bytes, self.at + 1);
-        if bytes.get(self.at) != Some(&b'"') {
-            return self.skip_escapes().map(|()| true);
+    fn content(&self, start: usize, end: usize, escaped: bool) -> Option<&str> {
+        match escaped {
+            true => simdutf8::basic::from_utf8(&self.unescaped).ok(),
+            false => Some(&self.text[start + 1..end - 1]),
         }
-        self.at += 1;
-        Ok(false)
     }
 
-    fn skip_escapes(&mut self) -> Step {
+    /// Checks the string here. Says whether it has escapes, and if so may `RESOLVE` them.
+    #[inline(always)]
+    fn pass_string<const RESOLVE: bool>(&mut self) -> Step<bool> {
+        match self.plain_string() {
+            Some(_) => Ok(false),
+            None => self.pass_escapes::<RESOLVE>().map(|()| true),
+        }
+    }
+
+    fn pass_escapes<const RESOLVE: bool>(&mut self) -> Step {
+        let (bytes, out) = (self.text.as_bytes(), &mut self.unescaped);
+        let mut start = self.at + 1;
+        out.clear();
         loop {
-            let length = match self.rest() {
-                [b'"', ..] => break,
-                [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => 2,
-                [b'\\', b'u', rest @ ..] if code_unit(rest).is_some() => 6,
-                [b'\\', ..] => return Err(self.expected("a valid escape")),
-                _ => return Err(self.expected("the string's closing quote")),
+            let end = plain_end(bytes, start);
+            if RESOLVE {
+                append_prefix(out, &bytes[start..], end - start);
+            }
+            let expected = match bytes[end..] {
+                [b'\\', letter, ..] if ESCAPED[usize::from(letter)] != 0 => {
+                    if RESOLVE {
+                        out.push(ESCAPED[usize::from(letter)]);
+                    }
+                    start = end + 2;
+                    continue;
+                }
+                [b'"', ..] => {
+                    self.at = end + 1;
+                    return Ok(());
+                }
+                [b'\\', ..] => match code_point(&bytes[end..]) {
+                    Some((letter, length)) => {
+                        match letter {
+                            _ if !RESOLVE => {}
+                            Some(it) => {
+                                out.extend_from_slice(it.encode_utf8(&mut [0; 4]).as_bytes())
+                            }
+                            None => out.push(NOT_UTF8),
+                        }
+                        start = end + length;
+                        continue;
+                    }
+                    None => "a valid escape",
+                },
+                _ => "the string's closing quote",
             };
-            self.at = plain_end(self.text.as_bytes(), self.at + length);
+            self.at = end;
+            return Err(self.expected(expected));
         }
-        self.at += 1;
-        Ok(())
     }
 
     #[inline(always)]
@@ -173,7 +212,7 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     pub fn skip_scalar(&mut self) -> Step<bool> {
         match self.peek() {
-            b'"' => _ = self.skip_string()?,
+            b'"' => _ = self.pass_string::<false>()?,
             b't' | b'f' => _ = self.bool()?,
             b'n' => self.null()?,
             b'{' | b'[' => return Ok(false),
@@ -190,7 +229,7 @@ impl<'a> Cursor<'a> {
         loop {
             if closer == b'}' {
                 self.key_start()?;
-                self.skip_string()?;
+                self.pass_string::<false>()?;
                 self.colon()?;
             }
             if !self.skip_scalar()? {
@@ -240,37 +279,35 @@ fn plain_end(bytes: &[u8], mut at: usize) -> usize {
     at + bytes[at..].iter().take_while(|byte| !matches!(byte, b'"' | b'\\' | 0..0x20)).count()
 }
 
-fn code_unit(hex: &[u8]) -> Option<u32> {
-    hex.get(..4)?
-        .iter()
-        .try_fold(0, |unit, &digit| Some(unit << 4 | char::from(digit).to_digit(16)?))
+/// Stands for half a surrogate pair among resolved escapes.
+const NOT_UTF8: u8 = 0xff;
+
+/// The byte that each letter stands for after a backslash, or zero.
+const ESCAPED: [u8; 256] = {
+    let (letters, meanings) = (b"\"\\/bfnrt", b"\"\\/\x08\x0c\n\r\t");
+    let (mut table, mut at) = ([0; 256], 0);
+    while at < letters.len() {
+        table[letters[at] as usize] = meanings[at];
+        at += 1;
+    }
+    table
+};
+
+/// The value of the `\u` escape that `text` starts with.
+fn code_unit(text: &[u8]) -> Option<u32> {
+    let hex = text.strip_prefix(b"\\u")?.get(..4)?;
+    hex.iter().try_fold(0, |unit, &digit| Some(unit << 4 | char::from(digit).to_digit(16)?))
 }
 
-/// Resolves the escapes of a checked string into `out`.
-fn unescape<'a>(mut raw: &str, out: &'a mut String) -> Option<&'a str> {
-    out.clear();
-    loop {
-        let (plain, rest) = raw.split_at(plain_end(raw.as_bytes(), 0));
-        out.push_str(plain);
-        let (letter, length) = match rest.as_bytes() {
-            [_, b'u', hex @ ..] => match (code_unit(hex)?, &hex[4..]) {
-                (high @ 0xd800..0xdc00, [b'\\', b'u', hex @ ..]) => {
-                    let low = code_unit(hex)?.checked_sub(0xdc00).filter(|&low| low < 0x400)?;
-                    (char::from_u32(0x1_0000 + ((high - 0xd800) << 10) + low)?, 12)
-                }
-                (unit, _) => (char::from_u32(unit)?, 6),
-            },
-            [_, b'b', ..] => ('\u{8}', 2),
-            [_, b'f', ..] => ('\u{c}', 2),
-            [_, b'n', ..] => ('\n', 2),
-            [_, b'r', ..] => ('\r', 2),
-            [_, b't', ..] => ('\t', 2),
-            [_, byte, ..] => (char::from(*byte), 2),
-            _ => return Some(out),
-        };
-        out.push(letter);
-        raw = &rest[length..];
+/// The character of one `\u` escape or a pair, and their length. Half a pair has no character.
+fn code_point(text: &[u8]) -> Option<(Option<char>, usize)> {
+    let unit = code_unit(text)?;
+    if (0xd800..0xdc00).contains(&unit)
+        && let Some(low @ 0xdc00..0xe000) = code_unit(&text[6..])
+    {
+        return Some((char::from_u32(0x1_0000 + ((unit - 0xd800) << 10) + (low - 0xdc00)), 12));
     }
+    Some((char::from_u32(unit), 6))
 }
 
 /// Hands checked JSON to `write` in pieces, without the white space between its tokens.

@@ -34,3 +34,35 @@ impl<T: AsRef<str>> Key<T> {
         found
     }
 }
+
+/// Guesses which key comes next from its first bytes, for records whose keys vary in order.
+///
+/// Similar keys share a place and push each other out, so each guess must be checked.
+#[derive(Default)]
+pub(crate) struct KeyGuesses(Vec<u16>);
+
+impl KeyGuesses {
+    const PLACES: usize = 1024;
+
+    /// The place of the key whose opening quote `text` starts with.
+    #[inline(always)]
+    pub fn place(text: &[u8]) -> usize {
+        const ONES: u128 = u128::MAX / 255;
+        let Some(&head) = text.get(1..).and_then(<[u8]>::first_chunk) else { return 0 };
+        let head = u128::from_le_bytes(head) ^ (ONES * b'"' as u128);
+        let quotes = head.wrapping_sub(ONES) & !head & (ONES << 7);
+        let name = head & (quotes ^ quotes.wrapping_sub(1));
+        let folded = name as u64 ^ ((name >> 64) as u64).rotate_left(29);
+        (folded.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - Self::PLACES.ilog2())) as usize
+    }
+
+    #[inline(always)]
+    pub fn get(&self, place: usize) -> Option<usize> {
+        self.0.get(place).map(|&index| index.into())
+    }
+
+    pub fn set(&mut self, place: usize, index: usize) {
+        self.0.resize(Self::PLACES, 0);
+        self.0[place] = index as u16;
+    }
+}

@@ -6,6 +6,7 @@ mod key;
 mod marks;
 mod options;
 mod oversize;
+mod prefix;
 mod stream;
 
 use std::fmt;
@@ -14,10 +15,11 @@ use bucketline_core::{Error, Position, Result};
 use bytes::Bytes;
 pub(crate) use cursor::{Cursor, compact, quote};
 pub use encoding::Encoding;
-pub(crate) use key::Key;
+pub(crate) use key::{Key, KeyGuesses};
 pub(crate) use marks::Marks;
 use memchr::memchr_iter;
 pub use options::{CsvOptions, DecimalMark, JsonOptions, Warnings};
+pub(crate) use prefix::append_prefix;
 pub use stream::HEAD_SIZE;
 pub(crate) use stream::{Stream, unreadable};
 
@@ -63,7 +65,7 @@ pub(crate) trait Framer: Send + 'static {
 pub(crate) struct Text {
     pub bytes: Bytes,
     offset: u64,
-    lines_before: u64,
+    pub lines_before: u64,
     newline: u8,
 }
 

@@ -7,7 +7,7 @@ use bucketline_schema::{Class, Kind, Number, Rule, parse_bool};
 use mode::{Mode, date, decimal, time};
 
 use super::{Cells, Column, Fields, Step, Stop, cell_to_json};
-use crate::text::{Cursor, compact};
+use crate::text::{Cursor, append_prefix, compact};
 
 /// Writes values straight into the buffers of an Arrow array.
 ///
@@ -156,7 +156,7 @@ impl<'a> Builder<'a> {
         cells: impl Cells,
         parse: impl Fn(usize) -> Option<T>,
     ) -> Result<(), usize> {
-        let (mut values, mut at) = ([T::default(); 128], 0);
+        let (mut values, mut at) = ([T::default(); 32], 0);
         while at < cells.count() {
             let (mut taken, wanted) = (0, values.len().min(cells.count() - at));
             while taken < wanted
@@ -188,18 +188,11 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// Short text is copied with what follows it, since a copy of fixed size has no branches.
     #[inline(always)]
-    fn push_prefix(&mut self, source: &[u8], length: usize) {
-        let end = self.values.len() + length;
-        match source.first_chunk::<32>() {
-            Some(padded) if length <= 32 => {
-                self.values.extend_from_slice(padded);
-                self.values.truncate(end);
-            }
-            _ => self.values.extend_from_slice(&source[..length]),
-        }
-        self.offsets.push(end as i32);
+    fn push_prefix(&mut self, source: &[u8], length: usize) -> bool {
+        append_prefix(&mut self.values, source, length);
+        self.offsets.push(self.values.len() as i32);
+        true
     }
 
     /// Takes a cell that is not a scalar of the column's own type.
@@ -242,6 +235,9 @@ impl Column for Builder<'_> {
         let (byte, start) = (cursor.peek(), cursor.at);
         let fits = match (self.mode, byte) {
             (_, b'n') => return cursor.null().map(|()| self.nulls(1)),
+            (Mode::Text, b'"') if let Some((source, length)) = cursor.plain_string() => {
+                self.push_prefix(source, length)
+            }
             (Mode::Text | Mode::Date | Mode::Time(_) | Mode::Unseen, b'"') => {
                 cursor.string()?.is_some_and(|text| self.push_string(text))
             }
@@ -296,6 +292,17 @@ impl Column for Builder<'_> {
                 self.values.extend_zeros(count * data_type.primitive_width().unwrap_or(1));
             }
             _ => {}
+        }
+    }
+
+    fn reserve(&mut self, growth: f32) {
+        let more = |held: usize| (held as f32 * growth) as usize;
+        self.values.reserve(more(self.values.len()));
+        self.offsets.reserve(more(self.offsets.len() - 1));
+        match &mut self.parts {
+            Parts::Fields(fields) => fields.reserve(growth),
+            Parts::Item(item) => item.reserve(growth),
+            Parts::None => {}
         }
     }
 

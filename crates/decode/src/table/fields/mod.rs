@@ -8,13 +8,14 @@ use bucketline_schema::{Kind, Overrides};
 use repeats::Repeats;
 
 use super::{Cells, Column, Step, Stop, rescue::Rescued};
-use crate::text::{Cursor, Key, quote};
+use crate::text::{Cursor, Key, KeyGuesses, quote};
 
 /// Named columns that fill row by row. A column that a row leaves out is padded with nulls later,
 /// so a row costs time only for the values that it has.
 pub(crate) struct Fields<C> {
     slots: Vec<Slot<C>>,
     by_name: HashMap<String, usize, RandomState>,
+    guesses: KeyGuesses,
     rows: usize,
     /// A new name is a misfit once there are this many.
     limit: usize,
@@ -49,10 +50,10 @@ impl<C: Column> Slot<C> {
 impl<C: Column> Fields<C> {
     /// These columns and no others.
     pub fn new<'a>(columns: impl IntoIterator<Item = (&'a str, C)>) -> Self {
-        let (slots, by_name, repeats, rescued) = Default::default();
+        let (slots, by_name, guesses, repeats, rescued) = Default::default();
         let (rows, limit, create, refuses_drift) = (0, 0, None, false);
         let mut fields =
-            Self { slots, by_name, rows, limit, create, repeats, refuses_drift, rescued };
+            Self { slots, by_name, guesses, rows, limit, create, repeats, refuses_drift, rescued };
         for (name, column) in columns {
             fields.add(name, column);
         }
@@ -148,8 +149,7 @@ impl<C: Column> Fields<C> {
         let mut more = cursor.enter(b'}', depth)?;
         let mut index = 0;
         while more {
-            let expected = self.slots.get(index).filter(|slot| slot.filled <= self.rows);
-            if !expected.is_some_and(|slot| slot.key.eat(cursor)) {
+            if !self.eat_key(index, cursor) {
                 index = self.look_up(cursor, RECORD)?;
             }
             if RECORD {
@@ -163,15 +163,31 @@ impl<C: Column> Fields<C> {
         Ok(())
     }
 
+    /// Moves past the key of a column if it comes next, for the first time in this row.
+    #[inline(always)]
+    fn eat_key(&self, index: usize, cursor: &mut Cursor) -> bool {
+        self.slots.get(index).is_some_and(|slot| slot.filled <= self.rows && slot.key.eat(cursor))
+    }
+
     /// Reads a key that is not the one expected, and finds its column.
     #[inline(never)]
     fn look_up(&mut self, cursor: &mut Cursor, is_record: bool) -> Step<usize> {
+        cursor.peek();
+        let place = KeyGuesses::place(cursor.rest());
+        if let Some(index) = self.guesses.get(place).filter(|&it| self.eat_key(it, cursor)) {
+            return Ok(index);
+        }
         let index = match cursor.key()? {
             Some(name) => self.index(name)?,
             None if is_record => return Err(half_a_pair()),
             None => return Err(Stop::Misfit),
         };
+        self.guesses.set(place, index);
         if self.is_filled(index) { Err(Stop::Misfit) } else { Ok(index) }
+    }
+
+    pub fn reserve(&mut self, growth: f32) {
+        self.slots.iter_mut().for_each(|slot| slot.column.reserve(growth));
     }
 
     /// Forgets all but the first `rows` rows.
