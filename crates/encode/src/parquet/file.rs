@@ -12,7 +12,7 @@ use super::{group::RowGroup, plan};
 use crate::output::Output;
 
 /// A row group closes at this stored size or this many rows.
-const GROUP_BYTES: usize = 20 << 20;
+const GROUP_BYTES: usize = 12 << 20;
 const GROUP_ROWS: usize = 1_000_000;
 /// Batches are encoded once this much Arrow data and this many rows have gathered, or a step.
 const GATHER_BYTES: usize = 512 << 10;
@@ -141,7 +141,7 @@ impl File {
         if self.gathered.is_empty() {
             return Ok(());
         }
-        let is_sample = self.has_gathered_enough();
+        let (is_sample, rows) = (self.has_gathered_enough(), self.gathered_rows);
         let batches = mem::take(&mut self.gathered);
         (self.gathered_rows, self.gathered_bytes) = (0, 0);
         let group = match &mut self.group {
@@ -150,7 +150,7 @@ impl File {
                 let layout = self.writer.schema_descr();
                 self.group.insert(match is_sample {
                     true => plan::suited(&self.schema, layout, self.codec, &batches)?,
-                    false => plan::untried(&self.schema, layout, self.codec)?,
+                    false => plan::untried(&self.schema, layout, self.codec, rows)?,
                 })
             }
         };

@@ -42,7 +42,8 @@ struct Counted {
 impl PageStore for Counted {
     fn put(&mut self, page: Bytes) -> Result<PageKey> {
         self.finished.0[self.leaf].fetch_add(page.len(), Relaxed);
-        self.pages.put(page)
+        // A page header of a few bytes comes in a buffer of a kilobyte, which would stay uncounted.
+        self.pages.put(if page.len() < 256 { Bytes::copy_from_slice(&page) } else { page })
     }
 
     fn take(&mut self, key: PageKey) -> Result<Bytes> {

@@ -23,14 +23,19 @@ const SAMPLE_ROWS: usize = 4096;
 const PAGE_BYTES: usize = 256 << 10;
 /// The values in the open pages of all columns together.
 const OPEN_VALUES: usize = 2_000_000;
+/// In fewer rows than this, dictionaries take more room than they save.
+const FEW_ROWS: usize = 100;
 
 /// Opens a row group for too few rows to choose from.
 pub(super) fn untried(
     schema: &SchemaRef,
     layout: &SchemaDescriptor,
     codec: Compression,
+    rows: usize,
 ) -> Result<RowGroup> {
-    RowGroup::new(schema, layout, defaults(layout, codec).build())
+    let settings =
+        if rows < FEW_ROWS { without_dictionaries(layout, codec) } else { defaults(codec) };
+    RowGroup::new(schema, layout, settings.build())
 }
 
 /// Opens a row group that suits `batches`.
@@ -47,14 +52,19 @@ pub(super) fn suited(
         Ok(group.close()?.iter().map(|chunk| chunk.close().metadata.clone()).collect())
     };
     let mut settings = without_dictionaries(layout, codec);
-    let trials = attempt(defaults(layout, codec))?.into_iter().zip(attempt(settings.clone())?);
+    let trials = attempt(defaults(codec))?.into_iter().zip(attempt(settings.clone())?);
     let trials: Vec<_> = trials.map(|(indexed, direct)| Trial { indexed, direct }).collect();
+
+    settings = settings.set_data_page_row_count_limit(page_rows(&trials, &sample));
 
     let mut spare: i64 = trials.iter().map(Trial::spare_bytes).sum();
     let mut ratios = Vec::with_capacity(trials.len());
     for trial in &trials {
         let path = trial.direct.column_path().clone();
-        if trial.dictionary_pays() {
+        if let Some(cost) = trial.delta_cost().filter(|&cost| cost <= spare) {
+            spare -= cost;
+            ratios.push(ratio(&trial.direct));
+        } else if trial.dictionary_pays() {
             settings = settings.set_column_dictionary_enabled(path, true);
             ratios.push(ratio(&trial.indexed));
         } else if let Some(gain) = trial.poor_snappy_gain().filter(|&gain| gain <= spare) {
@@ -68,18 +78,22 @@ pub(super) fn suited(
     Ok(RowGroup::new(schema, layout, settings.build())?.with_ratios(ratios))
 }
 
-fn defaults(layout: &SchemaDescriptor, codec: Compression) -> WriterPropertiesBuilder {
-    WriterProperties::builder()
-        .set_compression(codec)
-        .set_data_page_size_limit(PAGE_BYTES)
-        .set_data_page_row_count_limit((OPEN_VALUES / layout.num_columns()).clamp(1024, 20_000))
+fn defaults(codec: Compression) -> WriterPropertiesBuilder {
+    WriterProperties::builder().set_compression(codec).set_data_page_size_limit(PAGE_BYTES)
+}
+
+/// Nulls take next to no room in an open page, whereas each finished page has a fixed cost.
+fn page_rows(trials: &[Trial], sample: &[RecordBatch]) -> usize {
+    let rows: usize = sample.iter().map(RecordBatch::num_rows).sum();
+    let values: i64 = trials.iter().map(Trial::values).sum();
+    (OPEN_VALUES / (values as usize / rows.max(1)).max(1)).clamp(1024, 20_000)
 }
 
 fn without_dictionaries(layout: &SchemaDescriptor, codec: Compression) -> WriterPropertiesBuilder {
     let integers = layout.columns().iter();
     let integers =
         integers.filter(|leaf| matches!(leaf.physical_type(), Type::INT32 | Type::INT64));
-    integers.fold(defaults(layout, codec).set_dictionary_enabled(false), |settings, leaf| {
+    integers.fold(defaults(codec).set_dictionary_enabled(false), |settings, leaf| {
         settings.set_column_encoding(leaf.path().clone(), Encoding::DELTA_BINARY_PACKED)
     })
 }
@@ -110,13 +124,28 @@ impl Trial {
         self.indexed.dictionary_page_offset().unwrap_or(self.indexed.compressed_size())
     }
 
+    /// The values that are not null.
+    fn values(&self) -> i64 {
+        let nulls = self.direct.statistics().and_then(Statistics::null_count_opt).unwrap_or(0);
+        self.direct.num_values() - nulls as i64
+    }
+
+    /// The bytes that integers take more as deltas than with a dictionary that pays, if that is
+    /// under a fifth. Deltas are several times faster. The dictionary counts for a third, since it
+    /// grows more slowly than the row group.
+    fn delta_cost(&self) -> Option<i64> {
+        let is_integer = matches!(self.direct.column_type(), Type::INT32 | Type::INT64);
+        let dictionary = self.indexed.compressed_size() - self.index_bytes();
+        let indexed = self.index_bytes() + dictionary / 3;
+        let cost = (self.direct.compressed_size() - indexed).max(0);
+        (is_integer && self.dictionary_pays() && cost < indexed / 5).then_some(cost)
+    }
+
     fn dictionary_pays(&self) -> bool {
         let distinct = self.indexed.uncompressed_size() - self.index_bytes();
-        let nulls = self.direct.statistics().and_then(Statistics::null_count_opt).unwrap_or(0);
-        let values = self.direct.num_values() - nulls as i64;
         let all = match self.direct.column_type() {
-            Type::INT32 => 4 * values,
-            Type::INT64 => 8 * values,
+            Type::INT32 => 4 * self.values(),
+            Type::INT64 => 8 * self.values(),
             _ => self.direct.uncompressed_size(),
         };
         // A few repeats in the sample mean many in a row group, which is far longer.

@@ -134,6 +134,16 @@ fn nulls_are_not_taken_for_repeats() {
 }
 
 #[test]
+fn sparse_columns_get_long_pages() {
+    let one_value: ArrayRef =
+        Arc::new(Int64Array::from_iter((0..8000).map(|at| (at == 0).then_some(1))));
+    let columns = (0..1000).map(|at| (format!("k{at}"), one_value.clone()));
+    let (_, metadata) = round_trip(&RecordBatch::try_from_iter(columns).unwrap());
+    // Each page takes at least eight bytes of the index.
+    assert!(metadata.row_group(0).column(0).offset_index_length().unwrap() < 24);
+}
+
+#[test]
 fn one_large_batch_is_cut_into_row_groups() {
     let (_, metadata) = round_trip(&column(BooleanArray::from(vec![true; 1_000_001])));
     let rows: Vec<_> = metadata.row_groups().iter().map(|group| group.num_rows()).collect();
@@ -142,7 +152,7 @@ fn one_large_batch_is_cut_into_row_groups() {
     let blobs = (0..400u32).map(|index| index.to_le_bytes().repeat(25_000));
     let plain = Encoder::new(Encoding::new(Format::Parquet, Some(Compression::None)).unwrap());
     let (_, metadata) = read(encode(plain, [column(BinaryArray::from_iter_values(blobs))]));
-    assert!((16 << 20..32 << 20).contains(&metadata.row_group(0).compressed_size()));
+    assert!((12 << 20..20 << 20).contains(&metadata.row_group(0).compressed_size()));
 }
 
 #[test]
