@@ -56,9 +56,11 @@ impl Default for Settings {
 pub struct Records {
     settings: Settings,
     types: Types,
-    pieces: Option<mpsc::Receiver<Piece>>,
+    pieces: Option<mpsc::Receiver<Vec<Piece>>>,
     window: VecDeque<Slot>,
     weight: usize,
+    /// The weight that is decoded ahead.
+    capacity: usize,
     /// How many of the records that the current object is to skip have been passed.
     passed: u64,
     /// Why the rest of the current object is passed over.
@@ -101,6 +103,7 @@ impl Records {
     pub fn new(objects: Vec<Arc<Object>>, types: Types, settings: Settings) -> Self {
         let pieces = (!objects.is_empty()).then(|| pieces(objects, &settings));
         Self {
+            capacity: capacity(settings.memory),
             settings,
             types,
             pieces,
@@ -152,12 +155,12 @@ impl Records {
                     self.observed(shape)?;
                 }
                 Stage::Decoding(task) => {
-                    let has_room = self.weight < capacity(self.settings.memory);
+                    let has_room = self.weight < self.capacity;
                     let arrival = async { self.pieces.as_mut()?.recv().await };
                     tokio::select! {
                         biased;
                         decoded = task => self.decoded(decoded)?,
-                        Some(piece) = arrival, if has_room => self.push(piece),
+                        Some(pieces) = arrival, if has_room => self.push(pieces),
                     }
                 }
                 Stage::Decoded(_) => {
@@ -180,8 +183,8 @@ impl Records {
         }
     }
 
-    fn push(&mut self, piece: Piece) {
-        let slot = match piece {
+    fn push(&mut self, pieces: Vec<Piece>) {
+        let slots = pieces.into_iter().map(|piece| match piece {
             Piece::Block { object, start, block } => Slot::Block(Work {
                 object,
                 start,
@@ -191,9 +194,8 @@ impl Records {
                 stage: Stage::Waiting,
             }),
             Piece::End(end) => Slot::End(end),
-        };
-        self.weight += slot.weight();
-        self.window.push_back(slot);
+        });
+        self.window.extend(slots.inspect(|slot| self.weight += slot.weight()));
     }
 
     fn pop(&mut self) -> Option<Slot> {
@@ -210,21 +212,21 @@ impl Records {
     async fn receive(&mut self) {
         let Some(pieces) = &mut self.pieces else { return };
         match pieces.recv().await {
-            Some(piece) => self.push(piece),
+            Some(pieces) => self.push(pieces),
             None => self.pieces = None,
         }
     }
 
     /// Takes in the blocks that are ready, and starts on those whose columns are known.
     fn fill(&mut self) {
-        while self.weight < capacity(self.settings.memory)
-            && let Some(piece) = self.pieces.as_mut().and_then(|pieces| pieces.try_recv().ok())
+        while self.weight < self.capacity
+            && let Some(pieces) = self.pieces.as_mut().and_then(|pieces| pieces.try_recv().ok())
         {
-            self.push(piece);
+            self.push(pieces);
         }
         let mut ahead = 0;
         for slot in &mut self.window {
-            if ahead >= capacity(self.settings.memory) {
+            if ahead >= self.capacity {
                 break;
             }
             ahead += slot.weight();

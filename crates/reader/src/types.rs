@@ -90,6 +90,7 @@ impl Types {
             _ => None,
         };
         let mut observed = stream::poll_fn(|context| receiver.poll_recv(context))
+            .flat_map(stream::iter)
             .filter_map(|piece| ready(observe(piece)))
             .try_buffered(pool::width());
         while let Some((object, shape)) = observed.try_next().await? {

@@ -17,12 +17,16 @@ use crate::{
     plan::Route,
     roll::Fill,
     shared::Shared,
+    spill::{alike, concat},
     task::joined,
 };
 
 /// How long a failed write waits for an upload that is opening. A later one is dropped when it
 /// comes, which cancels it too if the process is still there.
 const OPENING_GRACE: Duration = Duration::from_secs(3);
+
+/// Chunks up to this long are merged while they wait.
+const FEW_ROWS: usize = 200;
 
 /// The sink's end of the task. If the task has stopped, the reason is the write's failure, so
 /// orders that cannot be delivered are not errors of their own.
@@ -37,6 +41,27 @@ enum Order {
     Flush(oneshot::Sender<()>),
     Tell(oneshot::Sender<()>),
     Finish(Closed, Pass),
+}
+
+impl Order {
+    /// Whether it is worth writing together with `first`. Each write is a hand-over to other
+    /// threads, which costs more than encoding a few rows.
+    fn joins(&self, first: &Chunk) -> bool {
+        let Self::Write(chunk, _) = self else { return false };
+        let is_alike = match (first, chunk) {
+            (Chunk::Batch(first), Chunk::Batch(batch)) => first.schema_ref() == batch.schema_ref(),
+            (first, chunk) => alike(first, chunk),
+        };
+        first.rows().max(chunk.rows()) <= FEW_ROWS && is_alike
+    }
+}
+
+/// The chunks as one, unless there is only one, or their dictionaries are too large together.
+fn merged(chunks: Vec<Chunk>) -> Vec<Chunk> {
+    match (chunks.len() > 1).then(|| concat(chunks.clone())) {
+        Some(Ok(chunk)) => vec![chunk],
+        _ => chunks,
+    }
 }
 
 impl Writer {
@@ -118,9 +143,23 @@ impl Worker {
     }
 
     async fn obey(&mut self, mut inbox: mpsc::UnboundedReceiver<Order>) -> Result<()> {
-        while let Some(order) = inbox.recv().await {
+        let mut taken = None;
+        while let Some(order) = if taken.is_some() { taken.take() } else { inbox.recv().await } {
             match order {
-                Order::Write(chunk, _pass) => self.write(chunk).await?,
+                Order::Write(chunk, pass) => {
+                    let (mut chunks, mut passes) = (vec![chunk], vec![pass]);
+                    taken = inbox.try_recv().ok();
+                    while let Some(Order::Write(chunk, pass)) =
+                        taken.take_if(|it| it.joins(&chunks[0]))
+                    {
+                        chunks.push(chunk);
+                        passes.push(pass);
+                        taken = inbox.try_recv().ok();
+                    }
+                    for chunk in merged(chunks) {
+                        self.write(chunk).await?;
+                    }
+                }
                 Order::Flush(_done) => self.flush().await?,
                 Order::Tell(_done) => {}
                 Order::Finish(reason, pass) => self.close(reason, pass),

@@ -11,7 +11,10 @@ mod sorted;
 use arrow_schema::ArrowError;
 use bucketline_core::Error;
 
-pub(crate) use self::shuffle::Shuffle;
+pub(crate) use self::{
+    page::{alike, concat},
+    shuffle::Shuffle,
+};
 
 pub(crate) fn failed(error: ArrowError) -> Error {
     match error {

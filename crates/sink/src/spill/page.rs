@@ -87,12 +87,12 @@ fn number(file: &mut impl Read) -> io::Result<usize> {
 }
 
 /// Whether two chunks of one resource can be joined. Its batches all have the same columns.
-pub(super) fn alike(a: &Chunk, b: &Chunk) -> bool {
+pub(crate) fn alike(a: &Chunk, b: &Chunk) -> bool {
     std::mem::discriminant(a) == std::mem::discriminant(b)
 }
 
 /// Copies chunks that are [`alike`] into one.
-pub(super) fn concat(chunks: Vec<Chunk>) -> Result<Chunk> {
+pub(crate) fn concat(chunks: Vec<Chunk>) -> Result<Chunk> {
     let (mut batches, mut text) = (Vec::new(), Vec::new());
     for chunk in &chunks {
         match chunk {
