@@ -56,7 +56,9 @@ fn sift_by<'a, T: Parse>(
 /// Columns that check the `asked` types, and take any other value.
 fn checkers<'a>(origin: &Origin, asked: &'a Overrides) -> Fields<Builder<'a>> {
     let builders = asked.iter().map(|(name, kind)| (name, Builder::new(kind, Rule::Asked)));
-    Fields::new(builders).open(origin.limits.max_columns, Builder::ignoring)
+    // An asked column that a record lacks must not count against it.
+    let limit = origin.limits.max_columns.saturating_add(asked.iter().count());
+    Fields::new(builders).open(limit, Builder::ignoring)
 }
 
 pub(crate) fn observe(records: &impl Parse, origin: &Origin) -> Result<Shape> {

@@ -139,3 +139,12 @@ fn good_records_come_out_before_a_break() {
         assert_eq!(pass(&blocks).is_ok(), name != "t.csv");
     }
 }
+
+#[test]
+fn a_type_for_an_absent_column_takes_no_room_from_the_others() {
+    case("t.json", "{\"b\":1,\"c\":2}\n{\n")
+        .typed("a=int64")
+        .rejecting()
+        .with(|it| it.limits.max_columns = 2)
+        .gives("b: int64; c: int64", &["[1,2]"]);
+}
