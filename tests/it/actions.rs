@@ -128,6 +128,7 @@ fn a_parked_action_can_be_retried_under_another_name() {
     let world = world();
     let run = world.command("run gs://raw/in out --state st --after-read");
     run.arg("mv gs://raw/done/%FN%").run().code(3).says("takes --if-exists");
+    world.run("run gs://raw/in out --state st").ok().says("parked actions wait");
     world.run("state retry st --if-exists rename").ok();
     assert_eq!((world.names("gs://raw/in").len(), world.names("gs://raw/done").len()), (0, 2));
 }

@@ -336,6 +336,7 @@ impl Source for Objects {
 
     async fn resume(&mut self, position: Option<ObjectsPosition>, ledger: &Ledger) -> Result<()> {
         self.position = position.unwrap_or_default();
+        self.position.actions.remind();
         self.position.recipes = self.finders.iter().map(Finder::recipe).collect();
         self.position.on_change = self.reading.on_change;
         if let Some(on_drift) = self.reading.on_drift {

@@ -63,6 +63,14 @@ impl AfterRead {
 }
 
 impl Actions {
+    /// Warns of what earlier runs parked, whose objects are skipped as read and so stay unnoticed.
+    pub fn remind(&self) {
+        if let Some(Parked { task, .. }) = self.parked.first() {
+            let count = self.parked.len();
+            tracing::warn!("parked actions wait for `state retry` ({count} in all): {task}");
+        }
+    }
+
     /// Performs all that is owed, and gives the number of actions that this parked. After an
     /// error, all must be tried again.
     pub async fn perform(&mut self, connector: &Connector) -> Result<u64> {
