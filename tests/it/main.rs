@@ -3,11 +3,13 @@
 mod bounded;
 mod formats;
 mod actions;
+mod counterparts;
 mod delimited;
 mod harness;
 mod incremental;
 mod rejects;
 mod job_files;
+mod manual;
 mod metrics;
 mod objects;
 mod objects_records;
