@@ -1,6 +1,11 @@
 //! The benchmark's rows for one large object behind a slow connection.
 
-use std::{fs, path::Path, time::Duration};
+use std::{
+    fs,
+    path::Path,
+    sync::mpsc,
+    time::{Duration, Instant},
+};
 
 use anyhow::{Context, Result, ensure};
 use bucketline_testkit::{Kind, Server};
@@ -19,6 +24,13 @@ pub fn report(rig: &Rig, rows: u32) -> Result<()> {
     let server = rig.afresh(LATENCY)?;
     server.set_bandwidth(BANDWIDTH);
     server.log_requests(true);
+    let (arrived, downloads) = mpsc::channel();
+    server.before(move |request, _| {
+        if request.kind == Kind::Download {
+            _ = arrived.send(Instant::now());
+        }
+        None
+    });
     write_events(&rig.folder.join("in"), rows / 5)?;
     for (format, extension) in [("NDJSON", "ndjson"), ("Parquet", "parquet")] {
         let (name, rate) = (format!("large.{extension}"), BANDWIDTH / 1_000_000);
@@ -26,7 +38,7 @@ pub fn report(rig: &Rig, rows: u32) -> Result<()> {
         rig.time(&server, &rig.ours, &format!("run in {name}"))?;
 
         let write = rig.best(|_| {
-            server.delete("lake", &name);
+            server.names("lake", "").iter().for_each(|old| server.delete("lake", old));
             server.clear_requests();
             rig.time(&server, &rig.ours, &format!("run {name} gs://lake/{name}"))
         })?;
@@ -43,14 +55,24 @@ pub fn report(rig: &Rig, rows: u32) -> Result<()> {
         })?;
         let same = as_ndjson(rig, &copy)? == as_ndjson(rig, &rig.folder.join(&name))?;
         ensure!(same, "{name} came back with other records");
-        let result = format!("{:.0} MB/s", speed(read.seconds));
-        read.print(&case("Read"), &result, &format!("over the {rate} MB/s of one connection"));
+        let connections = most_at_once(downloads.try_iter().collect());
+        let result = format!("{:.0} MB/s, {connections} connections or more", speed(read.seconds));
+        read.print(&case("Read"), &result, "several connections");
     }
     Ok(())
 }
 
 fn as_ndjson(rig: &Rig, file: &Path) -> Result<String> {
     output(command(&rig.ours, "cat").arg(file))
+}
+
+/// Requests that arrive within the latency of the first are all in flight together.
+fn most_at_once(mut arrivals: Vec<Instant>) -> usize {
+    arrivals.sort();
+    let together = |(index, first): (usize, &Instant)| {
+        arrivals[index..].partition_point(|&it| it < *first + LATENCY)
+    };
+    arrivals.iter().enumerate().map(together).max().unwrap_or(0)
 }
 
 /// The least time that the logged upload had a request in flight. Its requests never overlap.
