@@ -25,7 +25,7 @@ pub struct Connection {
     pub max_retries: u32,
     /// The longest wait before the first retry. It doubles with each further one.
     pub retry_interval: Duration,
-    /// The bytes in one upload request: a multiple of [`CHUNK_UNIT`].
+    /// The most bytes in one upload request: a multiple of [`CHUNK_UNIT`].
     pub chunk_size: usize,
     /// The most upload requests in flight, over all objects.
     pub upload_concurrency: usize,

@@ -19,6 +19,11 @@ impl<T: Send + 'static> Task<T> {
         Self(tokio::spawn(work))
     }
 
+    #[cfg(feature = "gcs")]
+    pub fn is_finished(&self) -> bool {
+        self.0.is_finished()
+    }
+
     /// Runs `work` off the async threads. Once begun, it runs to its end.
     pub fn blocking(work: impl FnOnce() -> Result<T> + Send + 'static) -> Self {
         Self(tokio::task::spawn_blocking(work))

@@ -20,6 +20,9 @@ use crate::{
     task::Task,
 };
 
+/// An idle connection does not wait for a full chunk once this much is ready.
+const EARLY_CHUNK: usize = 4 << 20;
+
 pub(super) struct GcsUpload {
     bucket: Arc<Bucket>,
     name: String,
@@ -74,6 +77,11 @@ impl GcsUpload {
         (self.size - self.sent) as usize
     }
 
+    /// Leaves 1 byte to 256 KiB, so that the checksum travels with data in the last request.
+    fn sendable_bytes(&self) -> usize {
+        self.waiting_bytes().saturating_sub(1) / CHUNK_UNIT * CHUNK_UNIT
+    }
+
     async fn land(&mut self) -> Result<()> {
         if let Some(in_flight) = &mut self.in_flight {
             self.health = in_flight.await.map_err(self.bucket.failed("write", &self.name));
@@ -100,11 +108,10 @@ impl GcsUpload {
         Ok(())
     }
 
-    /// Keeps back 1 byte to 256 KiB, so that the checksum travels with data in the last request.
+    /// Sends all but the bytes of the last request.
     pub async fn park(mut self) -> Result<(Staged, Parked)> {
-        let whole_units = self.waiting_bytes().saturating_sub(1) / CHUNK_UNIT * CHUNK_UNIT;
-        if whole_units > 0 {
-            self.launch(whole_units).await?;
+        if self.sendable_bytes() > 0 {
+            self.launch(self.sendable_bytes()).await?;
         }
         self.land().await?;
         let parked = Parked {
@@ -139,6 +146,11 @@ impl Upload for GcsUpload {
         self.waiting.push_back(bytes);
         while self.waiting_bytes() > self.bucket.api.chunk_size {
             self.launch(self.bucket.api.chunk_size).await?;
+        }
+        if self.sendable_bytes() >= EARLY_CHUNK
+            && self.in_flight.as_ref().is_none_or(Task::is_finished)
+        {
+            self.launch(self.sendable_bytes()).await?;
         }
         Ok(())
     }

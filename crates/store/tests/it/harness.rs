@@ -69,6 +69,16 @@ pub async fn upload(
     store.finalize(&stage(store, name, bytes, how).await?).await
 }
 
+/// Waits for work in the background, and fails if it never shows.
+pub async fn until(is_done: impl Fn() -> bool) {
+    let wait = async {
+        while !is_done() {
+            tokio::time::sleep(Duration::from_millis(5)).await;
+        }
+    };
+    tokio::time::timeout(Duration::from_secs(60), wait).await.unwrap();
+}
+
 /// Checks the kind of an error and words in its message, and gives the message.
 #[track_caller]
 pub fn fails<T: Debug>(outcome: Result<T>, kind: ErrorKind, words: &[&str]) -> String {

@@ -101,12 +101,7 @@ async fn a_range_is_fetched_in_parts_before_it_is_polled() {
     server.put("lake", "a", &bytes);
     let store = lake(&server).store;
     let pieces = store.read(&head(&*store, "a").await, Some(7..9_000_000));
-    let requested = async {
-        while server.requests_of(Kind::Download).len() < 4 {
-            tokio::time::sleep(Duration::from_millis(5)).await;
-        }
-    };
-    tokio::time::timeout(Duration::from_secs(60), requested).await.unwrap();
+    until(|| server.requests_of(Kind::Download).len() == 4).await;
     assert!(pieces.try_collect::<Vec<_>>().await.unwrap().concat() == bytes[7..9_000_000]);
 }
 

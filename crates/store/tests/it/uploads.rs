@@ -222,3 +222,14 @@ async fn eventually(holds: impl Fn() -> bool) {
     };
     tokio::time::timeout(Duration::from_secs(60), waiting).await.unwrap();
 }
+
+#[tokio::test]
+async fn an_idle_connection_does_not_wait_for_a_full_chunk() {
+    let (server, bytes) = (server(), bytes::Bytes::from(noise(1 << 20).repeat(5)));
+    let store = lake_with(Connection { chunk_size: 16 << 20, ..connection(&server) }).store;
+    let mut upload = store.upload("a", &with_id("w")).await.unwrap();
+    upload.write(bytes.clone()).await.unwrap();
+    until(|| !server.requests_of(Kind::UploadChunk).is_empty()).await;
+    store.finalize(&upload.stage().await.unwrap()).await.unwrap();
+    assert!(server.get("lake", "a").unwrap().bytes() == bytes);
+}
