@@ -146,6 +146,15 @@ mod tests {
     }
 
     #[test]
+    fn a_shared_value_is_pinned_and_is_no_head() {
+        let pinned =
+            br#"{"bucketline_state":1,"shared":true,"crc32c":"e3069283","head":123456789}"#;
+        assert_eq!(seal(&123_456_789, true), pinned);
+        assert_eq!(open::<u32>(pinned).unwrap(), 123_456_789);
+        assert_eq!(Head::decode(pinned).unwrap_err().kind(), ErrorKind::Config);
+    }
+
+    #[test]
     fn any_changed_or_missing_byte_is_refused() {
         for at in 0..PINNED.len() {
             let mut bytes = PINNED.as_bytes().to_vec();

@@ -153,7 +153,8 @@ impl<'a, S: Source> Run<'a, S> {
     async fn recover(&mut self, saved: Option<Saved<S::Position>>) -> Result<()> {
         let unfinished = saved.as_ref().is_some_and(|saved| !saved.finished);
         let inherited = self.job.resume(self.source, saved).await?;
-        self.id = self.shards.as_ref().map(|shards| shards.run().clone()).or(inherited.run);
+        let shards = self.shards.as_ref().filter(|_| self.settings.continuous.is_some());
+        self.id = shards.map(|shards| shards.run().clone()).or(inherited.run);
         if let Some(pending) = inherited.pending {
             let run = pending.write.as_ref().map(|write| write.run().parse::<Id>()).transpose()?;
             let published = pending.recover(self.destination, self.settings).await?;

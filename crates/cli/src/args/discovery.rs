@@ -116,3 +116,10 @@ fn own_subscription(pattern: &str, shard: Option<Shard>) -> Result<String> {
     }
     Ok(pattern.replace(NUMBER, &shard.map_or(0, Shard::index).to_string()))
 }
+
+#[cfg(test)]
+#[test]
+fn each_shard_pulls_from_the_subscription_with_its_number() {
+    let own = own_subscription("projects/p/subscriptions/s-{shard}", "2/4".parse().ok());
+    assert_eq!(own.unwrap(), "projects/p/subscriptions/s-2");
+}
