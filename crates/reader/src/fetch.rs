@@ -9,7 +9,7 @@ use std::{
 use bucketline_core::{Crc32c, Error, ObjectInfo, Result};
 use bucketline_decode::Input;
 use bucketline_store::{Store, read_all};
-use futures::TryStreamExt;
+use futures::{FutureExt, TryStreamExt};
 use tokio::{
     runtime::Handle,
     sync::{OwnedSemaphorePermit, Semaphore, mpsc},
@@ -27,6 +27,8 @@ const SMALL: u64 = 4 << 20;
 const MEMORY_AHEAD: u64 = 32 << 20;
 const OBJECTS_AHEAD: usize = 128;
 const DOWNLOADS_AHEAD: usize = 4;
+/// Each read of a local file takes a thread, for which the allocator then keeps memory.
+const LOCAL_READS: usize = 4;
 
 /// Where and how much to download, for a job that copies each object to disk before reading it.
 ///
@@ -84,6 +86,7 @@ pub(crate) fn ahead(
     let memory = Budget::new((settings.memory / 16).clamp(SMALL, MEMORY_AHEAD));
     let disk = download.map(|download| (Budget::new(download.limit), download));
     let downloads = Arc::new(Semaphore::new(DOWNLOADS_AHEAD));
+    let local_reads = Arc::new(Semaphore::new(LOCAL_READS));
     tokio::spawn(async move {
         for object in objects {
             let Ok(slot) = sender.reserve().await else { return };
@@ -97,7 +100,13 @@ pub(crate) fn ahead(
                 }
                 None => (Way::Stream, Vec::new()),
             };
-            let task = tokio::spawn(fetch(object.clone(), way, checksums, held));
+            let is_local = object.store.as_ref().is_some_and(|store| store.bucket().is_none());
+            let turn = match is_local {
+                true => local_reads.clone().acquire_owned().await.ok(),
+                false => None,
+            };
+            let fetched = fetch(object.clone(), way, checksums, held);
+            let task = tokio::spawn(fetched.inspect(|_| drop(turn)));
             slot.send((object, Fetching(task)));
         }
     });

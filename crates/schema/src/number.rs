@@ -263,3 +263,24 @@ fn read_exponent(bytes: &[u8]) -> Option<(usize, i64)> {
     });
     (end > start).then_some((end, if sign == b'-' { -power } else { power }))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_bytes_after_a_cell_change_nothing() {
+        let mut cells = vec![String::new()];
+        for _ in 0..6 {
+            cells = cells
+                .iter()
+                .flat_map(|it| "-.07e".chars().map(move |next| format!("{it}{next}")))
+                .collect();
+            for cell in &cells {
+                let padded = format!("{cell},1234567");
+                let wide = Number::from_cell_in(padded.as_bytes(), cell.len());
+                assert_eq!(format!("{wide:?}"), format!("{:?}", Number::from_cell(cell)), "{cell}");
+            }
+        }
+    }
+}

@@ -1,3 +1,4 @@
+use arrow_buffer::MutableBuffer;
 use bucketline_core::{Error, Result};
 use bucketline_schema::{Columns, Shape};
 
@@ -131,10 +132,10 @@ fn first_row_in(
         }
         let is_spaced = count > 1 && fields[1..].iter().all(|it| follows_space(it, bytes));
         let names = fields.iter_mut().map(|field| {
-            let mut name = Vec::new();
+            let mut name = MutableBuffer::new(0);
             field.trim(bytes, true);
             field.unescape(source, &mut name);
-            String::from_utf8(name).expect(STILL_TEXT)
+            String::from_utf8(name.to_vec()).expect(STILL_TEXT)
         });
         return Ok(Some(FirstRow {
             names: names.collect(),

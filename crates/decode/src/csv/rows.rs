@@ -1,7 +1,9 @@
 use std::ops::Range;
 
+use arrow_buffer::MutableBuffer;
+
 use super::Dialect;
-use crate::text::Marks;
+use crate::text::{Marks, append_prefix};
 
 pub(super) const UNCLOSED: &str = "a quote opens a field and never closes";
 pub(super) const STILL_TEXT: &str = "text stays UTF-8 when ASCII quotes are taken out";
@@ -46,19 +48,18 @@ impl Field {
     }
 
     /// Appends the text that the field stands for.
-    pub fn unescape(&self, source: &str, out: &mut Vec<u8>) {
-        let (raw, mut end) = (&source.as_bytes()[self.range()], out.len());
-        out.extend_from_slice(raw);
+    pub fn unescape(&self, source: &str, out: &mut MutableBuffer) {
+        let (bytes, mut start) = (source.as_bytes(), self.start);
         if self.form == Form::Escaped {
-            // Quotes come too thick for a search to pay, so this loop does without branches.
-            let (quote, room, mut is_first) = (source.as_bytes()[self.end], &mut out[..], false);
-            for &byte in raw {
-                room[end] = byte;
-                is_first = (byte == quote) & !is_first;
-                end += usize::from(!is_first);
+            let quote = bytes[self.end];
+            let mut quotes = Marks::new(bytes, start, |byte| byte == quote);
+            while let Some(first) = quotes.next().filter(|&at| at < self.end) {
+                append_prefix(out, &bytes[start..], first + 1 - start);
+                quotes.next();
+                start = first + 2;
             }
-            out.truncate(end);
         }
+        append_prefix(out, &bytes[start..], self.end - start);
     }
 }
 

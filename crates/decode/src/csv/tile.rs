@@ -1,3 +1,5 @@
+use arrow_buffer::MutableBuffer;
+
 use super::{
     Header,
     reading::Reading,
@@ -30,7 +32,7 @@ pub(super) struct Tile<'a> {
     /// Row after row. Those past the last row are stale.
     fields: Vec<Field>,
     /// The text of the escaped fields, which point into it.
-    unescaped: Vec<u8>,
+    unescaped: MutableBuffer,
     /// Whether a field that starts with this byte may be a word for null.
     null_starts: [bool; 256],
 }
@@ -46,7 +48,15 @@ impl<'a> Tile<'a> {
         for first in header.options.nulls.iter().filter_map(|word| word.bytes().next()) {
             null_starts[usize::from(first)] = true;
         }
-        Self { header, text, width, starts: Vec::new(), fields, unescaped: Vec::new(), null_starts }
+        Self {
+            header,
+            text,
+            width,
+            starts: Vec::new(),
+            fields,
+            unescaped: MutableBuffer::new(0),
+            null_starts,
+        }
     }
 
     /// Reads the next rows. After a fault it holds the rows before it.

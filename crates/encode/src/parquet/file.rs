@@ -8,12 +8,17 @@ use parquet::{
     arrow::ArrowWriter, basic::Compression, errors::Result, file::writer::SerializedFileWriter,
 };
 
-use super::{group::RowGroup, plan};
+use super::{
+    group::RowGroup,
+    plan::{self, Plan},
+};
 use crate::output::Output;
 
 /// A row group closes at this stored size or this many rows.
 const GROUP_BYTES: usize = 12 << 20;
 const GROUP_ROWS: usize = 1_000_000;
+/// The row groups that share a plan, as trying one costs up to a tenth of writing one.
+const GROUPS_PER_PLAN: usize = 4;
 /// Batches are encoded once this much Arrow data and this many rows have gathered, or a step.
 const GATHER_BYTES: usize = 512 << 10;
 const GATHER_ROWS: usize = 1024;
@@ -32,6 +37,7 @@ pub(super) struct File {
     gathered_rows: usize,
     gathered_bytes: usize,
     group: Option<RowGroup>,
+    plan: Option<Plan>,
 }
 
 impl File {
@@ -47,6 +53,7 @@ impl File {
             gathered_rows: 0,
             gathered_bytes: 0,
             group: None,
+            plan: None,
         })
     }
 
@@ -85,6 +92,9 @@ impl File {
             chunk.append_to_row_group(&mut writer)?;
         }
         writer.close()?;
+        if self.writer.flushed_row_groups().len().is_multiple_of(GROUPS_PER_PLAN) {
+            self.plan = None;
+        }
         self.hand_over(output)
     }
 
@@ -148,9 +158,12 @@ impl File {
             Some(group) => group,
             None => {
                 let layout = self.writer.schema_descr();
-                self.group.insert(match is_sample {
-                    true => plan::suited(&self.schema, layout, self.codec, &batches)?,
-                    false => plan::untried(&self.schema, layout, self.codec, rows)?,
+                if is_sample && self.plan.is_none() {
+                    self.plan = Some(plan::suited(&self.schema, layout, self.codec, &batches)?);
+                }
+                self.group.insert(match &self.plan {
+                    Some(plan) => plan.open(&self.schema, layout)?,
+                    None => plan::untried(&self.schema, layout, self.codec, rows)?,
                 })
             }
         };

@@ -26,6 +26,19 @@ const OPEN_VALUES: usize = 2_000_000;
 /// In fewer rows than this, dictionaries take more room than they save.
 const FEW_ROWS: usize = 100;
 
+/// How the columns of a row group are written.
+pub(super) struct Plan {
+    settings: WriterProperties,
+    /// For each leaf, the share that is expected to remain after compression.
+    ratios: Vec<f64>,
+}
+
+impl Plan {
+    pub(super) fn open(&self, schema: &SchemaRef, layout: &SchemaDescriptor) -> Result<RowGroup> {
+        Ok(RowGroup::new(schema, layout, self.settings.clone())?.with_ratios(self.ratios.clone()))
+    }
+}
+
 /// Opens a row group for too few rows to choose from.
 pub(super) fn untried(
     schema: &SchemaRef,
@@ -38,13 +51,13 @@ pub(super) fn untried(
     RowGroup::new(schema, layout, settings.build())
 }
 
-/// Opens a row group that suits `batches`.
+/// A plan that suits `batches`.
 pub(super) fn suited(
     schema: &SchemaRef,
     layout: &SchemaDescriptor,
     codec: Compression,
     batches: &[RecordBatch],
-) -> Result<RowGroup> {
+) -> Result<Plan> {
     let sample = first_rows(batches);
     let attempt = |settings: WriterPropertiesBuilder| -> Result<Vec<_>> {
         let mut group = RowGroup::new(schema, layout, settings.build())?;
@@ -75,7 +88,7 @@ pub(super) fn suited(
             ratios.push(ratio(&trial.direct));
         }
     }
-    Ok(RowGroup::new(schema, layout, settings.build())?.with_ratios(ratios))
+    Ok(Plan { settings: settings.build(), ratios })
 }
 
 fn defaults(codec: Compression) -> WriterPropertiesBuilder {
