@@ -18,4 +18,5 @@ mod outputs;
 mod partitions;
 mod pipes;
 mod round_trip;
+mod shards;
 mod support;
