@@ -56,7 +56,8 @@ async fn read(root: &Place, name: &str) -> Result<Option<(u64, Crc32c)>> {
     let object = Object::new(root.store.clone(), ObjectInfo { crc32c: None, ..info });
     // The write may have raised these.
     let limits = Limits { max_record_size: 1 << 30, max_columns: usize::MAX, ..Limits::default() };
-    let csv = CsvOptions { keep_empty_rows: true, ..CsvOptions::default() };
+    let (delimiter, header_line) = (Some(b','), Some(1));
+    let csv = CsvOptions { delimiter, header_line, keep_empty_rows: true, ..CsvOptions::default() };
     let decode = Options { limits, csv, ..Options::default() };
     let settings = Settings { decode, pass_json: true, checksums: true, ..Settings::default() };
     let mut records = Records::new(vec![Arc::new(object)], Types::default(), settings);
