@@ -43,7 +43,11 @@ async fn interleaved_resources_share_a_few_open_uploads() {
     }
     // Asking for room waits until every writer has opened its upload.
     sink.room(1 << 20).await.unwrap();
-    assert_eq!(rig.server().open_uploads(), 4, "a quarter of the usable memory, at two chunks each");
+    assert_eq!(
+        rig.server().open_uploads(),
+        4,
+        "a quarter of the usable memory, at two chunks each"
+    );
     assert_eq!(sink.commit().await.unwrap().entries.len(), 40);
     assert_eq!(rig.ids(), range(0..1200));
 }

@@ -173,7 +173,8 @@ impl Store for LocalStore {
             return Err(self.refuse(target, "metadata"));
         }
         let original = from.bucket().is_none().then_some(source.name.as_str());
-        let mut upload = LocalUpload::begin(target, condition == Condition::Absent, original).await?;
+        let mut upload =
+            LocalUpload::begin(target, condition == Condition::Absent, original).await?;
         pour(from, source, &mut upload).await?;
         self.finish(upload, condition).await
     }
