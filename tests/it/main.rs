@@ -1,13 +1,12 @@
 //! Black-box tests of the binary and the facade. `cargo xtask test` builds the binary first.
 
-mod bounded;
-mod formats;
 mod actions;
+mod bounded;
 mod counterparts;
 mod delimited;
+mod formats;
 mod harness;
 mod incremental;
-mod rejects;
 mod job_files;
 mod manual;
 mod metrics;
@@ -17,6 +16,7 @@ mod objects_safety;
 mod outputs;
 mod partitions;
 mod pipes;
+mod rejects;
 mod round_trip;
 mod shards;
 mod support;

@@ -38,7 +38,7 @@ pub struct ConnectionFlags {
     /// How long a request may move no bytes before it is retried [default: 60s]
     #[arg(long, global = true, value_name = "TIME", value_parser = units::duration)]
     stall_timeout: Option<Duration>,
-    /// The bytes in one upload request, a multiple of 256KiB [default: 16MiB, at most --memory/32]
+    /// The most bytes in one upload request, a multiple of 256KiB [default: 16MiB, at most --memory/32]
     #[arg(long, global = true, value_name = "SIZE", value_parser = units::memory_size)]
     chunk_size: Option<usize>,
     /// The most upload requests in flight [default: 8]
