@@ -14,8 +14,8 @@ use super::{
 };
 use crate::output::Output;
 
-/// A row group closes at this stored size or this many rows.
-const GROUP_BYTES: usize = 12 << 20;
+/// A row group closes at this stored size or this many rows. BigQuery asks for 16 MiB or more.
+const GROUP_BYTES: usize = 17 << 20;
 const GROUP_ROWS: usize = 1_000_000;
 /// The row groups that share a plan, as trying one costs up to a tenth of writing one.
 const GROUPS_PER_PLAN: usize = 4;

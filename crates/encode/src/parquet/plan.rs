@@ -46,8 +46,10 @@ pub(super) fn untried(
     codec: Compression,
     rows: usize,
 ) -> Result<RowGroup> {
-    let settings =
-        if rows < FEW_ROWS { without_dictionaries(layout, codec) } else { defaults(codec) };
+    let texts = layout.columns().iter().filter(|leaf| leaf.physical_type() == Type::BYTE_ARRAY);
+    let settings = texts.fold(without_dictionaries(layout, codec), |settings, leaf| {
+        settings.set_column_dictionary_enabled(leaf.path().clone(), rows >= FEW_ROWS)
+    });
     RowGroup::new(schema, layout, settings.build())
 }
 

@@ -152,7 +152,7 @@ fn one_large_batch_is_cut_into_row_groups() {
     let blobs = (0..400u32).map(|index| index.to_le_bytes().repeat(25_000));
     let plain = Encoder::new(Encoding::new(Format::Parquet, Some(Compression::None)).unwrap());
     let (_, metadata) = read(encode(plain, [column(BinaryArray::from_iter_values(blobs))]));
-    assert!((12 << 20..20 << 20).contains(&metadata.row_group(0).compressed_size()));
+    assert!((16 << 20..32 << 20).contains(&metadata.row_group(0).compressed_size()));
 }
 
 #[test]
