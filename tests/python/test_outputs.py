@@ -99,3 +99,27 @@ def test_the_printed_query_reads_bodies(tmp_path: Path) -> None:
     bodies = ['a,"b', "", "007\t|"]
     query = write(pa.table({"body": bodies}), tmp_path, "out.txt.gz")
     assert duckdb.execute(query).fetchall() == [(body,) for body in bodies]
+
+
+def test_the_parts_of_a_run_share_one_schema_that_warehouses_load(
+    tmp_path: Path,
+) -> None:
+    fine = "2025-01-01T00:00:00.123456789Z"
+    source = tmp_path / "notes.ndjson"
+    source.write_text(
+        f'{{"memo":null,"tags":["a"],"at":"{fine}","seen":"2025-01-01T00:00:00Z","never":null}}\n'
+        '{"at":null,"tags":[],"memo":"hi"}\n'
+    )
+    run("run", source, tmp_path / "out", "--to", "parquet", "--roll-records", 1)
+    first, second = map(pq.ParquetFile, sorted(tmp_path.glob("out/notes/*/*.parquet")))
+    assert first.schema.equals(second.schema)
+    assert [
+        (leaf.path, str(leaf.logical_type).split(",")[:2]) for leaf in first.schema
+    ] == [
+        ("memo", ["String"]),
+        ("tags.list.element", ["String"]),
+        ("at", ["String"]),
+        ("seen", ["Timestamp(isAdjustedToUTC=true", " timeUnit=microseconds"]),
+        ("never", ["String"]),
+    ]
+    assert first.read()["at"].to_pylist() == [fine]
