@@ -90,7 +90,7 @@ fn test(python_only: bool) -> Result<()> {
     // With `--tests`, the binary gets the features that `cargo test` resolves, so both share a build.
     run(&mut cargo("build --workspace --bins --tests"))?;
     if !python_only {
-        run(&mut cargo("test --workspace"))?;
+        run(&mut cargo("test --workspace --no-fail-fast"))?;
     }
     let python = Python::with("requirements.txt")?;
     let servers = TestServers::start();

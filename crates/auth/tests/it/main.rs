@@ -1,6 +1,6 @@
 //! Credentials of every kind against the test server's token endpoints.
 
-use std::{fs, net::TcpListener, time::Duration};
+use std::{env, fs, net::TcpListener, process::Command, time::Duration};
 
 use bucketline_auth::{Authenticator, Source};
 use bucketline_core::ErrorKind;
@@ -43,8 +43,8 @@ async fn every_kind_gives_a_token_and_says_who_it_is() {
     }
 }
 
-#[tokio::test]
-async fn default_credentials_are_the_named_file_then_gcloud_then_the_metadata_server() {
+#[test]
+fn default_credentials_are_the_named_file_then_gcloud_then_the_metadata_server() {
     let (server, home) = (Server::start(), tempfile::tempdir().unwrap());
     let (host, named) = (server.address().to_string(), home.path().join("key.json"));
     let variables = [
@@ -52,8 +52,7 @@ async fn default_credentials_are_the_named_file_then_gcloud_then_the_metadata_se
         ("HOME", home.path().to_str().unwrap()),
         ("GOOGLE_APPLICATION_CREDENTIALS", named.to_str().unwrap()),
     ];
-    assert!(bearer(&authenticator(find(&variables[..2]))).await.starts_with("ya29."));
-    assert_eq!(server.requests_of(Kind::Metadata).len(), 1);
+    assert!(find(&variables[..2]).identity().contains("metadata server"));
 
     let gcloud = home.path().join(".config/gcloud");
     fs::create_dir_all(&gcloud).unwrap();
@@ -62,6 +61,25 @@ async fn default_credentials_are_the_named_file_then_gcloud_then_the_metadata_se
     fs::write(&named, server.credentials(Credentials::ServiceAccount)).unwrap();
     assert!(find(&variables[..2]).identity().starts_with("user"));
     assert!(find(&variables).identity().starts_with("service account"));
+}
+
+/// Google's client prefers the process's `GCE_METADATA_HOST` to any other, so this test starts
+/// itself again with that variable naming its server.
+#[tokio::test]
+async fn the_metadata_server_gives_a_token() {
+    if let Ok(host) = env::var("BUCKETLINE_TEST_METADATA_HOST") {
+        let token = bearer(&authenticator(find(&[("GCE_METADATA_HOST", &host)]))).await;
+        return assert!(token.starts_with("ya29."));
+    }
+    let server = Server::start();
+    let names = ["BUCKETLINE_TEST_METADATA_HOST", "GCE_METADATA_HOST", "GCE_METADATA_IP"];
+    let child = Command::new(env::current_exe().unwrap())
+        .args(["--exact", "the_metadata_server_gives_a_token"])
+        .envs(names.map(|name| (name, server.address().to_string())))
+        .output()
+        .unwrap();
+    assert!(child.status.success(), "{}", String::from_utf8_lossy(&child.stdout));
+    assert_eq!(server.requests_of(Kind::Metadata).len(), 1);
 }
 
 #[tokio::test]
