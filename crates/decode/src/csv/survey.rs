@@ -154,7 +154,8 @@ pub(super) fn survey(
     }
     let has_commas = dialect.delimiter == b';' && columns.contains(&Evidence::Numbers(Comma));
     let is_pointed = |it: &Evidence| matches!(it, Evidence::Points | Evidence::Numbers(Point));
-    if !has_commas && columns.iter().any(is_pointed) {
+    let may_group = dialect.delimiter == b';' && (has_commas || !columns.iter().any(is_pointed));
+    if !may_group {
         let settled = columns.iter_mut().filter(|it| **it == Evidence::PointOrGroup);
         settled.for_each(|it| *it = Evidence::Points);
     }
@@ -164,7 +165,7 @@ pub(super) fn survey(
             format!("column {name:?} stays text, since {}", doubt(evidence, has_commas, options)?),
         ))
     });
-    let readings = columns.iter().map(|&it| reading(it, has_commas, options)).collect();
+    let readings = columns.iter().map(|&it| reading(it, has_commas, may_group, options)).collect();
     Ok(Survey { readings, doubts: doubts.collect(), other_width })
 }
 
@@ -205,7 +206,8 @@ fn weigh(so_far: Evidence, cell: &str, dialect: Dialect, options: &CsvOptions) -
     }
 }
 
-fn reading(evidence: Evidence, has_commas: bool, options: &CsvOptions) -> Reading {
+/// `may_group` says that nothing rules out points between thousands in this file.
+fn reading(evidence: Evidence, has_commas: bool, may_group: bool, options: &CsvOptions) -> Reading {
     let date_formats = match evidence {
         Evidence::Dates(group) if options.date_formats.is_empty() => {
             DATE_FORMATS[group].iter().map(|&it| it.into()).collect()
@@ -220,8 +222,7 @@ fn reading(evidence: Evidence, has_commas: bool, options: &CsvOptions) -> Readin
         }
         _ => None,
     };
-    let doubts_points = options.decimal_mark.is_none()
-        && (evidence == Evidence::PointOrGroup || (has_commas && evidence.is_open()));
+    let doubts_points = options.decimal_mark.is_none() && may_group && evidence.is_open();
     Reading { date_formats, decimal_mark: options.decimal_mark.or(found), doubts_points }
 }
 

@@ -225,6 +225,10 @@ fn a_late_number_with_two_readings_stays_text_as_an_early_one_does() {
     let text = format!("a;b\n{}2,5;1.234\n", "1,5;1\n".repeat(2000));
     let (schema, rows) = case("t.csv", text).read(None).unwrap();
     assert_eq!((&*schema, &*rows[2000]), ("a: float64\nb: string\n", r#"[2.5,"1.234"]"#));
+
+    let text = format!("a;b\n{}2;1.234\n", "1;1\n".repeat(2000));
+    let (schema, rows) = case("t.csv", text).read(None).unwrap();
+    assert_eq!((&*schema, &*rows[2000]), ("a: int64\nb: string\n", r#"[2,"1.234"]"#));
 }
 
 #[test]
