@@ -19,4 +19,5 @@ mod pipes;
 mod rejects;
 mod round_trip;
 mod shards;
+mod shell;
 mod support;

@@ -27,6 +27,7 @@ mod reader;
 mod record;
 mod segment;
 mod shared;
+mod shell;
 mod spool;
 
 pub use files::Lock;

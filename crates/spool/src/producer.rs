@@ -7,7 +7,7 @@ use std::{
     io::{self, Read},
     os::fd::{AsFd, OwnedFd},
     path::PathBuf,
-    process::{Child, Command, Stdio},
+    process::{Child, ExitStatus, Stdio},
     sync::Arc,
     thread,
     time::{Duration, Instant},
@@ -20,7 +20,10 @@ use rustix::{
     io::Errno,
 };
 
-use crate::shared::{Shared, Wish};
+use crate::{
+    shared::{Shared, Wish},
+    shell,
+};
 
 /// How often a wait for the producer looks for a wish to end.
 const PATIENCE: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
@@ -32,6 +35,8 @@ const LAST_LINE: Duration = Duration::from_secs(1);
 const SAME_SIGNAL: Duration = Duration::from_millis(100);
 /// The bytes that a pipe is asked to hold, which spares most switches between its two ends.
 const PIPE_SIZE: u64 = 1 << 20;
+/// A shell's exit code for a command that died of SIGPIPE.
+const BROKEN_PIPE: i32 = 141;
 
 /// Where the bytes of a segment come from. `Debug` shows no command.
 pub struct Producer(Kind);
@@ -53,7 +58,8 @@ impl Producer {
         Self(Kind::Path(path))
     }
 
-    /// The output of a line for `sh`. It is whole only if the command exits with 0.
+    /// The output of a line for `sh`. It is whole only if the command exits with 0, and a
+    /// pipeline does that only if all its parts do.
     pub fn command(line: OsString) -> Self {
         Self(Kind::Command(line))
     }
@@ -75,8 +81,7 @@ impl Producer {
                 (rustix::fs::open(path, flags, Mode::empty())?, None)
             }
             Kind::Command(line) => {
-                let mut child =
-                    Command::new("/bin/sh").arg("-c").arg(line).stdout(Stdio::piped()).spawn()?;
+                let mut child = shell::command(line)?.stdout(Stdio::piped()).spawn()?;
                 (child.stdout.take().expect("it is piped").into(), Some(child))
             }
         })
@@ -96,6 +101,19 @@ impl fmt::Debug for Producer {
 /// The error that ends a recording on request. As with damage, a filter first gives what it holds.
 pub(crate) fn stopped() -> Error {
     Error::data("the recording was stopped")
+}
+
+fn failed(status: ExitStatus) -> Error {
+    let advice = match status.code() {
+        Some(BROKEN_PIPE) => {
+            ": if a part such as `head` is meant to cut off those before it, start \
+                              the command with `set +o pipefail;`"
+        }
+        _ => "",
+    };
+    Error::unavailable(format!(
+        "the command of --exec failed ({status}), so nothing was committed{advice}"
+    ))
 }
 
 /// A producer's bytes. Dropping it kills a command.
@@ -149,11 +167,7 @@ impl Running {
             let Some(child) = &mut self.child else { return Ok(()) };
             match child.try_wait()? {
                 Some(status) if status.success() => return Ok(()),
-                Some(status) => {
-                    return Err(Error::unavailable(format!(
-                        "the command of --exec failed ({status}), so nothing was committed"
-                    )));
-                }
+                Some(status) => return Err(failed(status)),
                 None => thread::sleep(EXIT_POLL),
             }
         }
