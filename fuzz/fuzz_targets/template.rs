@@ -1,7 +1,7 @@
 #![no_main]
 
 use bucketline_fuzz::pick;
-use bucketline_layout::{Context, Partition, Template, Values};
+use bucketline_layout::{Context, Partition, Predicate, Template, Values};
 
 /// Bytes past ASCII stand for these, so that inputs get beyond the first brace.
 const WORDS: [&str; 20] = [
@@ -40,6 +40,9 @@ libfuzzer_sys::fuzz_target!(|input: (&str, &[u8])| {
     if let Ok(template) = Template::parse(&text) {
         _ = template.render(&context, Values::Literal);
         _ = template.render(&context, Values::Escaped);
+    }
+    if let Ok(predicate) = text.parse::<Predicate>() {
+        _ = predicate.holds(&context);
     }
     if let Ok(folders) = Partition::parse(&text).and_then(|it| it.render(&context)) {
         assert!(!folders.starts_with('/') && folders.split('/').all(|it| it != ".."), "{folders}");

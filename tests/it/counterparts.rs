@@ -112,9 +112,7 @@ fn wrong_object_settings_fail_before_any_request() {
     for command in [
         "erase gs://raw/a",
         "cp gs://raw/a gs://raw/b --if-exists merge",
-        "tag gs://raw/a",
         "tag gs://raw/a =value",
-        "set-class gs://raw/a",
         "set-class gs://raw/a glacier",
     ] {
         world.run(command).code(2);

@@ -65,7 +65,7 @@ impl Contender {
     pub fn enter(place: &Place) -> Result<Self> {
         let mut contender = Self { place: place.clone(), lock: None };
         if place.store.bucket().is_none() {
-            let folder = place.store.uri(&place.folder());
+            let folder = place.folder_uri();
             fs::create_dir_all(&folder)?;
             let file = File::create(Path::new(&folder).join("_lock"))?;
             file.try_lock().map_err(|error| match error {

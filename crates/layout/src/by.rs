@@ -5,7 +5,7 @@ use std::str::FromStr;
 use bucketline_core::{Error, Result, parse_choice};
 use jiff::civil::DateTime;
 
-use crate::{hive, is_hidden};
+use crate::{hidden::MARKS, hive};
 
 /// One level of `key=value` folders, whose value comes from each record.
 ///
@@ -82,7 +82,7 @@ impl FromStr for PartitionKey {
             "write FIELD, KEY=FIELD or KEY=day(FIELD)".into()
         } else if call.is_none() && field.contains('(') {
             "a closing ) is missing".into()
-        } else if is_hidden(name) || hive::escape(Some(name)) != name || name.len() > 64 {
+        } else if name.starts_with(MARKS) || hive::escape(Some(name)) != name || name.len() > 64 {
             format!("readers would skip or misread a folder of that name, so write KEY={value}")
         } else {
             let field = field.split('.').map(String::from).collect();

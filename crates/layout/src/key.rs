@@ -73,11 +73,6 @@ pub fn staging_key(job: &Id, epoch: u64, write: &Id, number: usize) -> String {
     format!("{STAGING_FOLDER}{job}/{epoch}/{write}-{number}")
 }
 
-/// Whether readers pass over `key`, because its name or a folder's starts with `_` or `.`.
-pub fn is_hidden(key: &str) -> bool {
-    key.split('/').any(|segment| segment.starts_with(['_', '.']))
-}
-
 /// The generated id in `name`, if its last part is named like the data object of a write.
 ///
 /// An id that a user chose looks like any other file name, and is not recognised. Nor is
@@ -92,17 +87,4 @@ pub fn is_write_name(name: &str) -> Option<Id> {
     let is_part = |part: &str| part.len() >= 4 && part.bytes().all(|c| c.is_ascii_digit());
     let id = stem.split_once('_').filter(|(_, part)| is_part(part)).map_or(stem, |(id, _)| id);
     id.parse().ok().filter(|id: &Id| id.time().is_some())
-}
-
-/// Why `path` cannot be a run of folders that readers will enter, if it cannot.
-pub(crate) fn folder_problem(path: &str) -> Option<&'static str> {
-    if path.contains(char::is_control) {
-        Some("it holds a line break or another control character")
-    } else if path.split('/').any(str::is_empty) {
-        Some("a folder name cannot be empty")
-    } else if is_hidden(path) {
-        Some("readers skip folders whose names start with '_' or '.'")
-    } else {
-        None
-    }
 }

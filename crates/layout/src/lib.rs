@@ -4,7 +4,8 @@
 //! [`Partition`] is a template that always yields visible folders inside its prefix, escaped as
 //! [`hive`] describes. An [`Id`] names a run or a write, and an [`ObjectKey`] puts it all together.
 //! Keys are relative to the destination's root. A [`PartitionKey`] is a folder level that a record's
-//! field fills, and a [`Prefix`] is what a destination adds below its root.
+//! field fills, and a [`Prefix`] is what a destination adds below its root. A [`Predicate`] is
+//! a condition on a record.
 //!
 //! ```
 //! use bucketline_layout::{Context, Id, ObjectKey, Partition, is_write_name};
@@ -19,6 +20,8 @@
 //! ```
 
 mod by;
+mod hash;
+mod hidden;
 pub mod hive;
 mod id;
 mod key;
@@ -28,12 +31,14 @@ mod resource;
 mod template;
 
 pub use by::{PartitionKey, Period};
+pub use hash::stable_hash;
+pub use hidden::is_hidden;
 pub use id::Id;
 pub use key::{
-    ObjectKey, RUNS_FOLDER, STAGING_FOLDER, flat_key, is_hidden, is_manifest_key, is_write_name,
-    manifest_key, partial_manifest_key, run_folder, staging_key,
+    ObjectKey, RUNS_FOLDER, STAGING_FOLDER, flat_key, is_manifest_key, is_write_name, manifest_key,
+    partial_manifest_key, run_folder, staging_key,
 };
 pub use partition::{Partition, fit_folders};
 pub use prefix::Prefix;
-pub use resource::{check_resource, resource_of};
-pub use template::{Context, Lookup, Template, Values, Variable};
+pub use resource::{check_resource, resource_from, resource_of};
+pub use template::{Context, Lookup, Predicate, Template, Values, Variable};

@@ -2,7 +2,11 @@ use bucketline_core::{Error, Result};
 use jiff::Timestamp;
 use percent_encoding::percent_encode_byte;
 
-use crate::{Context, Template, Values, Variable, hive, key::folder_problem};
+use crate::{
+    Context, Template, Values, Variable,
+    hidden::{MARKS, folder_problem},
+    hive, stable_hash,
+};
 
 /// The longest folder name that file systems take.
 const FOLDER_BYTES: usize = 255;
@@ -55,9 +59,9 @@ impl Partition {
 /// A value that opens a folder name must not empty it or hide it.
 fn visible(folder: &str) -> String {
     let folder = if folder.is_empty() { hive::NULL } else { folder };
-    match folder.as_bytes()[0] {
-        first @ (b'_' | b'.') => format!("{}{}", percent_encode_byte(first), &folder[1..]),
-        _ => folder.into(),
+    match folder.strip_prefix(MARKS) {
+        Some(rest) => format!("{}{rest}", percent_encode_byte(folder.as_bytes()[0])),
+        None => folder.into(),
     }
 }
 
@@ -78,8 +82,5 @@ fn shorten(folder: &str, limit: usize) -> String {
     }
     let start = &folder[..folder.floor_char_boundary(limit - HASH_BYTES)];
     let cut_escape = start.rfind('%').filter(|at| at + 3 > start.len());
-    // FNV-1a, which is the same in every build.
-    let mix = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    let hash = folder.bytes().fold(0xcbf2_9ce4_8422_2325, mix);
-    format!("{}~{hash:016x}", &start[..cut_escape.unwrap_or(start.len())])
+    format!("{}~{:016x}", &start[..cut_escape.unwrap_or(start.len())], stable_hash(folder))
 }

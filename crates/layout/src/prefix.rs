@@ -3,7 +3,7 @@
 use bucketline_core::{Error, Result};
 use jiff::Timestamp;
 
-use crate::{Context, Template, Values, Variable, key::folder_problem};
+use crate::{Context, Template, Values, Variable, hidden::folder_problem};
 
 const DATETIME: &str = "#{datetime";
 

@@ -1,6 +1,10 @@
 use bucketline_core::{Error, Result};
+use jiff::Timestamp;
 
-use crate::key::folder_problem;
+use crate::{
+    Context, Template, Values, Variable,
+    hidden::{MARKS, folder_problem},
+};
 
 const CODECS: &[&str] = &["gz", "gzip", "zst", "zstd", "bz2", "snappy"];
 const FORMATS: &[&str] =
@@ -15,6 +19,14 @@ pub fn check_resource(name: &str) -> Result<()> {
     }
 }
 
+/// The resource that `template` gives the records of `source`. It may draw only on that name.
+pub fn resource_from(template: &Template, source: &str) -> Result<String> {
+    template.allow(&[Variable::Source])?;
+    let context = Context { source, ..Context::at(Timestamp::UNIX_EPOCH) };
+    let resource = template.render(&context, Values::Escaped)?;
+    check_resource(&resource).map(|()| resource)
+}
+
 /// The default resource of a source: an object's name without its format and compression
 /// extensions, or the last folder of a name that ends in `/`.
 ///
@@ -26,7 +38,7 @@ pub fn resource_of(source: &str) -> String {
         // The codec can stand on either side: `a.csv.gz`, `a.snappy.parquet`.
         name = [CODECS, FORMATS, CODECS].into_iter().fold(name, strip_extension);
     }
-    match name.replace(|c: char| c.is_control() || c == '=', "_").trim_start_matches(['_', '.']) {
+    match name.replace(|c: char| c.is_control() || c == '=', "_").trim_start_matches(MARKS) {
         "" => "data".into(),
         safe => safe.into(),
     }

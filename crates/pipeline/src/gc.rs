@@ -42,7 +42,6 @@ fn stateless_run(root: &Place, object: &ObjectInfo) -> Option<Id> {
     let run = is_write_name(&object.name).filter(|id| !id.is_staged())?;
     let says = |key, value: &str| object.metadata.get(key).is_some_and(|found| found == value);
     let is_ours = root.store.bucket().is_none()
-        || (says(WRITE_ID_KEY, run.as_str())
-            && says(DESTINATION_KEY, &root.store.uri(&root.folder())));
+        || (says(WRITE_ID_KEY, run.as_str()) && says(DESTINATION_KEY, &root.folder_uri()));
     is_ours.then_some(run)
 }

@@ -57,7 +57,6 @@ impl Settings {
         }
         let rejects = self.rejects.as_ref().map(|rejecting| &rejecting.place);
         let rejects_file = rejects.and_then(|place| Encoding::from_name(&place.name));
-        let folder = |place: &Place| place.store.uri(&place.folder());
         let events_object = matches!(&self.events, Some(Location::Gcs { name, .. }) if Encoding::from_name(name).is_some());
         let faults = [
             (
@@ -65,7 +64,7 @@ impl Settings {
                 "--after-write cannot be rm: that would delete what the run delivers",
             ),
             (
-                rejects.is_some_and(|place| folder(place) == folder(destination)),
+                rejects.is_some_and(|place| place.folder_uri() == destination.folder_uri()),
                 "--rejects needs a folder of its own, not the destination",
             ),
             (
@@ -114,9 +113,7 @@ impl Settings {
     /// Opens the folder `uri`, which the rejects of this run or of an earlier one go to.
     pub(crate) fn open(&self, uri: &str) -> Result<Place> {
         match &self.rejects {
-            Some(Rejecting { place, .. }) if place.store.uri(&place.folder()) == uri => {
-                Ok(place.clone())
-            }
+            Some(Rejecting { place, .. }) if place.folder_uri() == uri => Ok(place.clone()),
             _ => self.connector()?.open(&uri.parse()?),
         }
     }

@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, future::ready, sync::Arc};
 
 use async_trait::async_trait;
 use bucketline_core::{Error, ErrorKind, ObjectInfo, Result};
-use bucketline_layout::{Context, Template, Values, Variable, check_resource, hive, resource_of};
+use bucketline_layout::{Template, Variable, hive, resource_from, resource_of};
 use bucketline_manifest::Catalog;
 use bucketline_store::{Connector, Depth, Place, Store};
 use futures::{
@@ -82,7 +82,6 @@ impl Finder {
     /// Names the resource, which by default is the file's stem or the folder's name. The template
     /// may draw on each object's name.
     pub fn resource(mut self, template: Template) -> Result<Self> {
-        template.allow(&[Variable::Source])?;
         self.resource = Some(template);
         self.resource_for("name", false)?;
         Ok(self)
@@ -211,12 +210,10 @@ impl Finder {
 
     fn resource_for(&self, name: &str, is_source: bool) -> Result<String> {
         let Some(template) = &self.resource else {
-            let folder = self.place.store.uri(&self.place.folder());
+            let folder = self.place.folder_uri();
             return Ok(resource_of(if is_source { name } else { &folder }));
         };
-        let context = Context { source: name, ..Context::at(Timestamp::UNIX_EPOCH) };
-        let resource = template.render(&context, Values::Escaped)?;
-        check_resource(&resource).map(|()| resource)
+        resource_from(template, name)
     }
 }
 

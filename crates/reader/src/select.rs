@@ -3,7 +3,7 @@
 use std::{str::FromStr, time::Duration};
 
 use bucketline_core::{Error, ObjectInfo, Result, parse_choice};
-use bucketline_layout::{RUNS_FOLDER, STAGING_FOLDER};
+use bucketline_layout::{RUNS_FOLDER, STAGING_FOLDER, is_hidden};
 use bucketline_manifest::Runs;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use jiff::Timestamp;
@@ -129,13 +129,7 @@ impl Filter {
         if path.contains('_') && [RUNS_FOLDER, STAGING_FOLDER].into_iter().any(is_ours) {
             return Some(Skip::Bookkeeping);
         }
-        // `.` and `..` are ordinary parts of a bucket's names, and `_k=v` is a partition.
-        let hidden = |part: &str| part.starts_with(['_', '.']) && !matches!(part, "." | "..");
-        let partition = |part: &str| part.starts_with('_') && part.contains('=');
-        let (folders, file) = path.rsplit_once('/').unwrap_or(("", path));
-        let hidden =
-            hidden(file) || folders.split('/').any(|part| hidden(part) && !partition(part));
-        (hidden && !self.selection.include_hidden).then_some(Skip::Hidden)
+        (is_hidden(path) && !self.selection.include_hidden).then_some(Skip::Hidden)
     }
 
     /// Why the user's choices leave that object out at the time `now`, if they do.

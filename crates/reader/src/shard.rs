@@ -3,6 +3,7 @@
 use std::{fmt, str::FromStr};
 
 use bucketline_core::{Error, Result};
+use bucketline_layout::stable_hash;
 
 /// One of several processes that split the objects of a source. It parses from `0/4`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,8 +42,7 @@ impl Shard {
 /// FNV-1a, mixed by SplitMix64's finalizer. It must never change: each shard's state remembers only
 /// its own objects, so one that changed shards would be read again.
 fn hash(name: &str) -> u64 {
-    let step = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    let hash = name.bytes().fold(0xcbf2_9ce4_8422_2325, step);
+    let hash = stable_hash(name);
     let hash = (hash ^ (hash >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     let hash = (hash ^ (hash >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
     hash ^ (hash >> 31)

@@ -160,7 +160,7 @@ impl Plan {
             content_encoding: content_encoding.then(|| "gzip".into()),
             write_id: Some(self.write.to_string()),
             unique_name: self.has_unique_names() || matches!(mode, Mode::Staged { .. }),
-            metadata: [(DESTINATION_KEY.into(), self.place.store.uri(&self.place.folder()))].into(),
+            metadata: [(DESTINATION_KEY.into(), self.place.folder_uri())].into(),
             ..WriteOptions::default()
         })
     }

@@ -50,7 +50,7 @@ impl Prepared {
     pub(crate) fn new(plan: &Plan, manifest: Manifest, objects: Vec<Pending>) -> Self {
         Self {
             version: Version,
-            destination: destination(&plan.place),
+            destination: plan.place.folder_uri(),
             manifest,
             manifest_key: plan.manifest_key(),
             unique_names: plan.has_unique_names(),
@@ -148,16 +148,12 @@ impl Prepared {
     }
 
     fn check_place(&self, place: &Place) -> Result<()> {
-        let (ours, theirs) = (&self.destination, destination(place));
+        let (ours, theirs) = (&self.destination, place.folder_uri());
         if *ours == theirs {
             return Ok(());
         }
         Err(Error::config(format!("this write was prepared for {ours}, not for {theirs}")))
     }
-}
-
-fn destination(place: &Place) -> String {
-    place.store.uri(&place.folder())
 }
 
 /// The version of the serialized form. No other deserializes.

@@ -26,6 +26,11 @@ impl Place {
         format!("{}{}", self.name, if is_folder { "" } else { "/" })
     }
 
+    /// The URI of that folder, which ends in `/`.
+    pub fn folder_uri(&self) -> String {
+        self.store.uri(&self.folder())
+    }
+
     /// This place as users write it.
     pub fn uri(&self) -> String {
         self.store.uri(&self.name)

@@ -127,7 +127,7 @@ impl Input {
 
 /// The URI of `place`, with or without its trailing slash alike.
 pub fn bare_uri(place: &Place) -> String {
-    let mut uri = place.store.uri(&place.folder());
+    let mut uri = place.folder_uri();
     uri.pop();
     uri
 }

@@ -177,10 +177,10 @@ impl Run {
         destination: &Place,
         settings: &Settings,
     ) -> Result<()> {
-        let (sink, folder) = (&settings.sink, destination.store.uri(&destination.folder()));
+        let (sink, folder) = (&settings.sink, destination.folder_uri());
         let resource = self.writing.source_resource(sink)?;
         if (sink.resource.is_some() || !sink.prefix.as_str().is_empty())
-            && input.places.iter().any(|source| source.store.uri(&source.folder()) == folder)
+            && input.places.iter().any(|source| source.folder_uri() == folder)
         {
             return Err(Error::config(format!(
                 "the output would land in its own source, {folder}, and be read again: choose \

@@ -126,7 +126,7 @@ pub fn plan(context: &Context, preview: &Preview, target: impl Display) -> anyho
 
 fn query(resource: &str, summary: &Summary, destination: &Place, settings: &Settings) -> String {
     let (sink, encoding) = (&settings.sink, settings.sink.encoding);
-    let root = literal(&destination.store.uri(&destination.folder()));
+    let root = literal(&destination.folder_uri());
     let (prefix, extension) = (root + &sink.prefix.pattern(literal), sink.extension());
     let (folder, run) = (format!("{prefix}{}", literal(resource)), &summary.run);
     let (files, options) = match settings.continuous {

@@ -1,6 +1,7 @@
 //! Commands without their source, and how they become tasks.
 
 mod entry;
+mod locate;
 mod parse;
 mod target;
 
@@ -14,6 +15,8 @@ use crate::{
     IfExists, Record, StorageClass, Subject, Task,
     task::{Destination, Source, Step},
 };
+
+const DEFAULT_TAG: &str = "bucketline-processed";
 
 /// A command with its arguments. All text is a template.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,7 +34,8 @@ pub enum Verb {
     Move(String),
     /// Delete.
     Delete,
-    /// Add this metadata, each `NAME=VALUE`, or `NAME` for the time as its value.
+    /// Add this metadata, each `NAME=VALUE`, or `NAME` for the time as its value. With none, it
+    /// is `bucketline-processed`.
     Tag(Vec<String>),
     /// Change the storage class.
     SetClass(StorageClass),
@@ -85,8 +89,8 @@ impl Action {
             Verb::Copy(target) => Kind::Copy(Target::parse(&target)?),
             Verb::Move(target) => Kind::Move(Target::parse(&target)?),
             Verb::Delete => Kind::Delete,
-            Verb::Tag(tags) if tags.is_empty() => return Err(Error::config("tag needs a name")),
             Verb::Tag(tags) => {
+                let tags = if tags.is_empty() { vec![DEFAULT_TAG.into()] } else { tags };
                 metadata = Entry::parse_all(&tags, entry::THE_TIME)?;
                 Kind::Tag
             }
@@ -227,9 +231,7 @@ impl Action {
     }
 }
 
-const VARIABLES: [Variable; 3] = [Variable::Source, Variable::Time, Variable::Record];
-
 fn template(text: &str) -> Result<Template> {
     let template = Template::parse(text)?;
-    template.allow(&VARIABLES).map(|()| template)
+    template.allow(&[Variable::Source, Variable::Time, Variable::Record]).map(|()| template)
 }

@@ -5,9 +5,8 @@ use std::path::Path;
 use bucketline_core::{Error, Location, Result};
 use bucketline_layout::{Context, Template, Values};
 use bucketline_store::Place;
-use jiff::Timestamp;
 
-use super::{VARIABLES, template};
+use super::{locate::root_in_record, template};
 use crate::Subject;
 
 const SOURCE_BUCKET: &str = "gs:///";
@@ -52,7 +51,7 @@ impl Target {
 
     /// Makes a target without placeholders a folder.
     pub fn make_folder(&mut self) -> Result<()> {
-        if let Some(name) = fixed(&self.rest.to_string()).filter(|name| !name.is_empty()) {
+        if let Some(name) = self.rest.fixed().filter(|name| !name.is_empty()) {
             *self = Self { root: format!("{}{name}/", self.root), rest: template("")? };
         }
         Ok(())
@@ -101,19 +100,5 @@ impl Target {
 
 /// What `text` renders to, if that never varies.
 fn fixed(text: &str) -> Option<String> {
-    let template = Template::parse(text).ok()?;
-    let varies = VARIABLES.iter().any(|&variable| template.uses(variable));
-    template.render(&Context::at(Timestamp::UNIX_EPOCH), Values::Literal).ok().filter(|_| !varies)
-}
-
-/// The root of a template that opens with a record's `bucket` or `uri`. It is found by rendering
-/// with marks that no user's text holds.
-fn root_in_record(template: &Template) -> Option<&'static str> {
-    let mark = |path: &[String]| path.last().map(|field| format!("\0{field}/-"));
-    let context = Context { record: &mark, ..Context::at(Timestamp::UNIX_EPOCH) };
-    match template.render(&context, Values::Literal).ok()? {
-        text if text.starts_with("\0bucket/-/") => Some("gs://"),
-        text if text.starts_with("\0uri/") => Some(""),
-        _ => None,
-    }
+    Template::parse(text).ok()?.fixed()
 }

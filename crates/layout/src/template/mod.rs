@@ -2,6 +2,7 @@
 
 mod parse;
 mod path;
+mod predicate;
 mod time;
 
 use std::{fmt, str::FromStr};
@@ -9,6 +10,7 @@ use std::{fmt, str::FromStr};
 use bucketline_core::{Error, Result};
 use jiff::Timestamp;
 
+pub use self::predicate::Predicate;
 use self::{path::PathPart, time::TimeFormat};
 use crate::hive;
 
@@ -19,7 +21,7 @@ use crate::hive;
 /// | Go | `{{.Date}}`, `{{.StartedAt}}`, `{{.StartedAt.Format "2006-01"}}`, `{{.Resource}}`, `{{.Run}}`, `{{.Record.user.id}}`, and `{{"any text"}}` |
 /// | Java dates | `#{datetime:yyyy-MM-dd}` |
 /// | percent | `%SN%`, `%FN%`, `%BN%`, `%TS%`, `%DATE%`, `%TIME%` |
-/// | expressions | `${record:value('/user/id')}`, inside any of `file:fileName`, `file:parentPath`, `file:removeExtension`, `file:fileExtension` and `file:pathElement` |
+/// | expressions | `${record:value('/user/id')}` or `${record:valueOrDefault('/user/id', 'none')}`, inside any of `file:fileName`, `file:parentPath`, `file:removeExtension`, `file:fileExtension` and `file:pathElement` |
 ///
 /// A `%`, `$` or `#` that opens no placeholder is text.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,6 +38,8 @@ enum Node {
     Run,
     Source,
     Field(Vec<String>),
+    /// A field, and the text for a record without it.
+    Or(Box<Node>, String),
     Path(PathPart, Box<Node>),
 }
 
@@ -112,6 +116,12 @@ impl Template {
         self.variables().any(|used| used == variable)
     }
 
+    /// The text that it renders to, if that never varies.
+    pub fn fixed(&self) -> Option<String> {
+        let text = self.render(&Context::at(Timestamp::UNIX_EPOCH), Values::Literal);
+        text.ok().filter(|_| self.variables().next().is_none())
+    }
+
     /// The paths of the record's fields that it draws on.
     pub fn fields(&self) -> impl Iterator<Item = &[String]> {
         self.nodes.iter().filter_map(Node::field)
@@ -170,14 +180,14 @@ impl Node {
             Self::Run => Some(Variable::Run),
             Self::Source => Some(Variable::Source),
             Self::Field(_) => Some(Variable::Record),
-            Self::Path(_, path) => path.variable(),
+            Self::Or(inner, _) | Self::Path(_, inner) => inner.variable(),
         }
     }
 
     fn field(&self) -> Option<&[String]> {
         match self {
             Self::Field(path) => Some(path),
-            Self::Path(_, path) => path.field(),
+            Self::Or(inner, _) | Self::Path(_, inner) => inner.field(),
             _ => None,
         }
     }
@@ -190,6 +200,7 @@ impl Node {
             Self::Run => Some(context.run.into()),
             Self::Source => Some(context.source.into()),
             Self::Field(path) => (context.record)(path),
+            Self::Or(field, default) => field.value(context)?.or_else(|| Some(default.clone())),
             Self::Path(part, path) => {
                 path.value(context)?.and_then(|path| part.of(&path).map(String::from))
             }

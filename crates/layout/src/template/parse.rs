@@ -7,8 +7,9 @@ use super::{Node, PathPart, TimeFormat};
 const MAX_NESTING: usize = 16;
 const FIELDS: &str = "{{.Date}}, {{.StartedAt}}, {{.StartedAt.Format \"2006-01-02\"}}, \
     {{.Resource}}, {{.Run}}, {{.Record.FIELD}}";
-const FUNCTIONS: &str = "record:value, file:fileName, file:parentPath, file:removeExtension, \
-    file:fileExtension, file:pathElement";
+const FUNCTIONS: &str = "record:value, record:valueOrDefault, file:fileName, file:parentPath, \
+    file:removeExtension, file:fileExtension, file:pathElement, and in a condition str:contains, \
+    str:endsWith, str:startsWith";
 
 pub(super) fn nodes(text: &str) -> Result<Vec<Node>> {
     let mut cursor = Cursor(text);
@@ -29,7 +30,7 @@ pub(super) fn nodes(text: &str) -> Result<Vec<Node>> {
 
 /// The text that is still to be read.
 #[derive(Clone, Copy)]
-struct Cursor<'a>(&'a str);
+pub(super) struct Cursor<'a>(pub &'a str);
 
 impl<'a> Cursor<'a> {
     /// Reads the placeholder that starts here, if one does.
@@ -104,10 +105,8 @@ impl<'a> Cursor<'a> {
     }
 
     /// A call or a quoted string, inside `${…}`.
-    fn expression(&mut self, depth: usize) -> Result<Node> {
-        if depth > MAX_NESTING {
-            return Err(Error::config(format!("calls nest more than {MAX_NESTING} deep")));
-        }
+    pub fn expression(&mut self, depth: usize) -> Result<Node> {
+        check_depth(depth)?;
         if let Some(text) = self.quoted()? {
             return Ok(Node::Text(text.into()));
         }
@@ -115,9 +114,11 @@ impl<'a> Cursor<'a> {
         let path = |cursor: &mut Self| cursor.expression(depth + 1);
         self.expect("(")?;
         let node = match name {
-            "record:value" => {
-                let path = self.argument(name)?;
-                field(path.strip_prefix('/').unwrap_or(path), '/')?
+            "record:value" => self.record_field(name)?,
+            "record:valueOrDefault" => {
+                let field = self.record_field(name)?;
+                self.expect(",")?;
+                Node::Or(field.into(), self.quoted()?.ok_or_else(|| unquoted(name))?.into())
             }
             "file:fileName" => path(self)?.path(PathPart::FileName),
             "file:parentPath" => path(self)?.path(PathPart::Parent),
@@ -130,6 +131,11 @@ impl<'a> Cursor<'a> {
         Ok(node)
     }
 
+    fn record_field(&mut self, function: &str) -> Result<Node> {
+        let path = self.argument(function)?;
+        field(path.strip_prefix('/').unwrap_or(path), '/')
+    }
+
     fn index(&mut self) -> Result<isize> {
         self.expect(",")?;
         let number = self.take_while(|c| c.is_ascii_digit() || c == '-');
@@ -137,8 +143,7 @@ impl<'a> Cursor<'a> {
     }
 
     fn argument(&mut self, function: &str) -> Result<&'a str> {
-        let text = self.quoted()?.filter(|text| !text.is_empty());
-        text.ok_or_else(|| Error::config(format!("{function} needs an argument in quotes")))
+        self.quoted()?.filter(|text| !text.is_empty()).ok_or_else(|| unquoted(function))
     }
 
     fn quoted(&mut self) -> Result<Option<&'a str>> {
@@ -151,7 +156,7 @@ impl<'a> Cursor<'a> {
         Ok(Some(text))
     }
 
-    fn take_while(&mut self, wanted: impl Fn(char) -> bool) -> &'a str {
+    pub fn take_while(&mut self, wanted: impl Fn(char) -> bool) -> &'a str {
         let text = self.0.trim_start();
         let (taken, rest) = text.split_at(text.find(|c| !wanted(c)).unwrap_or(text.len()));
         self.0 = rest;
@@ -159,17 +164,24 @@ impl<'a> Cursor<'a> {
     }
 
     /// Steps over `token`, and spaces before it, if it comes next.
-    fn eat(&mut self, token: &str) -> bool {
+    pub fn eat(&mut self, token: &str) -> bool {
         self.0.trim_start().strip_prefix(token).map(|rest| self.0 = rest).is_some()
     }
 
-    fn expect(&mut self, token: &str) -> Result<()> {
-        match (self.eat(token), self.0) {
+    pub fn expect(&mut self, token: &str) -> Result<()> {
+        match (self.eat(token), self.0.trim_start()) {
             (true, _) => Ok(()),
             (false, "") => Err(Error::config(format!("expected `{token}` at the end"))),
             (false, rest) => Err(Error::config(format!("expected `{token}` before `{rest}`"))),
         }
     }
+}
+
+pub(super) fn check_depth(depth: usize) -> Result<()> {
+    if depth > MAX_NESTING {
+        return Err(Error::config(format!("expressions nest more than {MAX_NESTING} deep")));
+    }
+    Ok(())
 }
 
 fn field(path: &str, separator: char) -> Result<Node> {
@@ -181,4 +193,8 @@ fn field(path: &str, separator: char) -> Result<Node> {
 
 fn unknown(what: &str, name: &str, choices: &str) -> Error {
     Error::config(format!("unknown {what} `{name}`: choose from {choices}"))
+}
+
+fn unquoted(function: &str) -> Error {
+    Error::config(format!("{function} needs an argument in quotes"))
 }

@@ -1,6 +1,7 @@
 //! Tests of the public interface.
 
 mod names;
+mod predicates;
 mod templates;
 
 use proptest::test_runner::{Config, RngSeed};

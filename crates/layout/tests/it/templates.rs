@@ -32,6 +32,8 @@ fn every_spelling_renders() {
         ("%TS% %DATE%/%TIME%", "20260307-140509 20260307/140509"),
         ("${record:value('/file/key')}.recordcount", "a/b.c/d.tar.gz.recordcount"),
         ("${file:fileName(record:value('/file/key'))}", "d.tar.gz"),
+        ("${record:valueOrDefault('/team', 'x')}", "r&d/eu %FN%"),
+        ("${record:valueOrDefault('/no', 'x')}${record:valueOrDefault('/no', '')}", "x"),
         ("${file:parentPath(record:value(\"/file/key\"))}", "a/b.c"),
         ("${ file:removeExtension( file:fileName('a/b.txt') ) }", "b"),
         ("${file:removeExtension('a.b/c')} ${file:removeExtension('.env')}", "a.b/c .env"),

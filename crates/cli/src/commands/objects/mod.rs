@@ -57,8 +57,8 @@ pub enum Objects {
     Tag {
         #[arg(value_name = "URL", help = SOURCE)]
         from: Location,
-        /// Templates. Without a value, the time is the value
-        #[arg(value_name = "NAME[=VALUE]", required_unless_present = "metadata")]
+        /// Templates. Without a value, the time is the value [default: bucketline-processed]
+        #[arg(value_name = "NAME[=VALUE]")]
         tags: Vec<String>,
         /// The same as NAME[=VALUE]
         #[arg(long, value_name = "KEY[=VALUE]")]
@@ -70,8 +70,8 @@ pub enum Objects {
     SetClass {
         #[arg(value_name = "URL", help = SOURCE)]
         from: Location,
-        /// standard, nearline, coldline or archive
-        class: StorageClass,
+        /// standard, nearline, coldline or archive [default: nearline]
+        class: Option<StorageClass>,
         #[command(flatten)]
         flags: Flags,
     },
@@ -130,7 +130,7 @@ pub struct Flags {
     /// A record without a value in this field is in error
     #[arg(long, value_name = "FIELD")]
     require: Vec<Field>,
-    /// A record whose field does not match is in error
+    /// A record whose field does not match is in error. It also takes a condition, such as ${record:value('/size') > 0}
     #[arg(long = "where", value_name = "FIELD=GLOB")]
     preconditions: Vec<Precondition>,
     /// What to do with an input in error [default: stop; reject with --rejects]
@@ -167,9 +167,12 @@ impl Objects {
             Self::Tag { from, tags, metadata, flags } => {
                 (from, plain(Verb::Tag([tags, metadata].concat())), flags, ["tag", "tagged"])
             }
-            Self::SetClass { from, class, flags } => {
-                (from, plain(Verb::SetClass(class)), flags, ["re-class", "re-classed"])
-            }
+            Self::SetClass { from, class, flags } => (
+                from,
+                plain(Verb::SetClass(class.unwrap_or_default())),
+                flags,
+                ["re-class", "re-classed"],
+            ),
         };
         let action = if flags.recursive { action?.for_many()? } else { action? };
         Work { context, from: Some(from), action, flags, words }.execute().await

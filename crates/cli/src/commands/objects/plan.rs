@@ -83,7 +83,7 @@ impl Work<'_> {
 
     /// Refuses a target that a listing of `prefix` would take for a source.
     fn check_outside(&self, prefix: &Place, task: &Task) -> Result<()> {
-        let folder = prefix.store.uri(&prefix.folder());
+        let folder = prefix.folder_uri();
         let is_shallow = self.flags.choosing.selection(prefix)?.no_recurse;
         match task.target().and_then(|target| target.strip_prefix(&folder)) {
             Some(path) if !(is_shallow && path.contains('/')) => Err(Error::conflict(format!(

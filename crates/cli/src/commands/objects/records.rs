@@ -10,7 +10,7 @@ use std::{
 use bucketline::{
     Error, ErrorKind, Location, Result,
     executor::{Record, Subject},
-    layout::{self, Values},
+    layout::{self, Predicate},
     store::Place,
 };
 use futures::{Stream, StreamExt, TryStreamExt, stream};
@@ -49,16 +49,23 @@ impl Field {
 }
 
 #[derive(Clone)]
-pub struct Precondition(Field, GlobMatcher);
+pub enum Precondition {
+    Matches(Field, GlobMatcher),
+    Holds(Predicate),
+}
 
 impl FromStr for Precondition {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let (field, glob) =
-            text.split_once('=').ok_or_else(|| Error::config("write FIELD=GLOB"))?;
+        if text.starts_with("${") {
+            return text.parse().map(Self::Holds);
+        }
+        let (field, glob) = text
+            .split_once('=')
+            .ok_or_else(|| Error::config("write FIELD=GLOB or ${CONDITION}"))?;
         let glob = Glob::new(glob).map_err(|cause| Error::config(cause.to_string()))?;
-        Ok(Self(field.parse()?, glob.compile_matcher()))
+        Ok(Self::Matches(field.parse()?, glob.compile_matcher()))
     }
 }
 
@@ -68,11 +75,23 @@ impl Flags {
         if let Some(Field(name)) = self.require.iter().find(|field| field.of(record).is_none()) {
             return Err(Error::data(format!("the record has no value in {name} (--require)")));
         }
-        for Precondition(field, glob) in &self.preconditions {
-            if !field.of(record).is_some_and(|value| glob.is_match(value)) {
-                let (name, glob) = (&field.0, glob.glob());
-                return Err(Error::data(format!("the record does not meet --where {name}={glob}")));
-            }
+        let values = layout::Context {
+            record: &|path| record.field(path),
+            ..layout::Context::at(Timestamp::UNIX_EPOCH)
+        };
+        for precondition in &self.preconditions {
+            let unmet = match precondition {
+                Precondition::Matches(field, glob)
+                    if !field.of(record).is_some_and(|value| glob.is_match(value)) =>
+                {
+                    format!("{}={}", field.0, glob.glob())
+                }
+                Precondition::Holds(predicate) if !predicate.holds(&values)? => {
+                    predicate.to_string()
+                }
+                _ => continue,
+            };
+            return Err(Error::data(format!("the record does not meet --where {unmet}")));
         }
         Ok(())
     }
@@ -138,12 +157,7 @@ async fn look_up(context: &Context, flags: &Flags, record: &Record) -> Result<Na
     let own = record.location();
     let location = match &flags.source {
         None => own.clone(),
-        Some(template) => {
-            let field = |path: &[String]| record.field(path);
-            let values =
-                layout::Context { record: &field, ..layout::Context::at(Timestamp::now()) };
-            Some(template.render(&values, Values::Literal)?.parse())
-        }
+        Some(template) => Some(record.locate(template, Timestamp::now())?.parse()),
     };
     let Some(location) = location else { return Ok(Named::Nothing) };
     // A record's generation is that of its own object, and `--source` may name another.

@@ -7,13 +7,12 @@ use std::{
 
 use bucketline::{
     Crc32c, Error, Location, Result,
-    layout::{self, Values, Variable, check_resource},
+    layout::resource_from,
     pipeline::{Counts, Piped, Preview, Reading, Settings, State},
     sink,
     spool::{Lock, Producer, Spool},
     store::Place,
 };
-use jiff::Timestamp;
 
 use super::Run;
 use crate::{
@@ -62,12 +61,8 @@ impl Slot {
 impl Run {
     pub(super) fn pipe_resource(&self, sink: &sink::Settings) -> Result<String> {
         const SOURCE: &str = "stdin";
-        let Some(template) = self.writing.source_resource(sink)? else { return Ok(SOURCE.into()) };
-        template.allow(&[Variable::Source])?;
-        let context =
-            layout::Context { source: SOURCE, ..layout::Context::at(Timestamp::UNIX_EPOCH) };
-        let resource = template.render(&context, Values::Escaped)?;
-        check_resource(&resource).map(|()| resource)
+        let template = self.writing.source_resource(sink)?;
+        template.map_or(Ok(SOURCE.into()), |template| resource_from(&template, SOURCE))
     }
 }
 

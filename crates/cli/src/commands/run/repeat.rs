@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use bucketline::{
     Error, Result,
-    layout::{Template, resource_of},
+    layout::resource_of,
     manifest::{self, Runs},
     pipeline::Settings,
     store::Place,
@@ -38,13 +38,13 @@ impl Run {
     /// All that the resources can be called, unless that depends on what is read.
     fn resources(&self, input: &Input, settings: &Settings) -> Result<Option<BTreeSet<String>>> {
         let template = self.writing.source_resource(&settings.sink)?;
-        let is_fixed = |template: &Template| template.allow(&[]).is_ok();
-        Ok(if settings.sink.resource.is_some() || !template.iter().all(is_fixed) {
+        let varies = template.as_ref().is_some_and(|template| template.fixed().is_none());
+        Ok(if settings.sink.resource.is_some() || varies {
             None
         } else if template.is_some() || input.is_stdin() {
             Some([self.pipe_resource(&settings.sink)?].into())
         } else {
-            let as_file_or_folder = |place: &Place| [place.uri(), place.store.uri(&place.folder())];
+            let as_file_or_folder = |place: &Place| [place.uri(), place.folder_uri()];
             let uris = input.places.iter().flat_map(as_file_or_folder);
             Some(uris.map(|uri| resource_of(&uri)).collect())
         })
