@@ -19,7 +19,6 @@ impl<T: Send + 'static> Task<T> {
         Self(tokio::spawn(work))
     }
 
-    #[cfg(feature = "gcs")]
     pub fn is_finished(&self) -> bool {
         self.0.is_finished()
     }

@@ -22,6 +22,8 @@ use crate::{Staged, Upload, store::Handle, task::Task};
 
 /// Bytes gathered before they are handed to the disk.
 const BATCH: usize = 1 << 20;
+/// The least that is written between two syncs of an unfinished draft.
+const SYNC_STEP: u64 = 4 << 20;
 
 pub(super) struct LocalUpload {
     name: String,
@@ -32,6 +34,9 @@ pub(super) struct LocalUpload {
     /// The checksum of all batches that are written, or the fault that spoiled the draft.
     written: Result<Crc32c>,
     writing: Option<Task<Crc32c>>,
+    syncing: Option<Task<()>>,
+    /// The size at which the last sync began.
+    synced: u64,
     /// The folder that the caller will sync.
     pub synced_with: Option<PathBuf>,
 }
@@ -89,6 +94,8 @@ impl LocalUpload {
             size: 0,
             written: Ok(Crc32c::default()),
             writing: None,
+            syncing: None,
+            synced: 0,
             synced_with: None,
         })
     }
@@ -113,6 +120,31 @@ impl LocalUpload {
         }))
     }
 
+    /// Syncs what is written while more is made, so that little is left for the last sync. Starting
+    /// the writeback is not enough: a disk with a cache of its own stores nothing until it is asked.
+    async fn sync_ahead(&mut self) -> Result<()> {
+        let is_busy = self.syncing.as_ref().is_some_and(|task| !task.is_finished());
+        if is_busy || self.size - self.synced < SYNC_STEP {
+            return Ok(());
+        }
+        self.end_sync().await?;
+        let (draft, target) = (self.guard.draft, self.guard.target.clone());
+        self.synced = self.size;
+        self.syncing = Some(Task::blocking(move || {
+            let file = File::options().write(true).open(draft.path(&target));
+            file.and_then(|file| file.sync_data()).map_err(failed("write", &target))
+        }));
+        Ok(())
+    }
+
+    /// A failure spoils the draft, since the system tells of a lost write only once.
+    async fn end_sync(&mut self) -> Result<()> {
+        let Some(syncing) = &mut self.syncing else { return Ok(()) };
+        let synced = syncing.await;
+        self.syncing = None;
+        synced.inspect_err(|fault| (self.written, self.writing) = (Err(fault.clone()), None))
+    }
+
     /// Stages the upload as a generation other than `replaced`.
     pub async fn seal(mut self, replaced: Option<Generation>) -> Result<Staged> {
         let (root, target) = (self.synced_with.take(), self.guard.target.clone());
@@ -126,6 +158,7 @@ impl LocalUpload {
             Ok((Handle::Local { draft, generation }, crc32c))
         };
         let (handle, crc32c) = self.flush(seal).await?.await?;
+        self.end_sync().await?;
         self.guard.armed = false;
         Ok(Staged { name: self.name, size: self.size, crc32c, handle })
     }
@@ -139,6 +172,7 @@ impl Upload for LocalUpload {
         self.waiting.push(bytes);
         if self.waiting_bytes >= BATCH {
             self.writing = Some(self.flush(|_, crc32c| Ok(crc32c)).await?);
+            self.sync_ahead().await?;
         }
         Ok(())
     }
