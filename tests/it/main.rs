@@ -11,6 +11,7 @@ mod job_files;
 mod manual;
 mod metrics;
 mod objects;
+mod objects_bulk;
 mod objects_records;
 mod objects_safety;
 mod outputs;

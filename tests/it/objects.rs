@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use bucketline_testkit::{Attributes, Fault, Kind, Rule};
+use bucketline_testkit::{Attributes, Kind};
 use jiff::Timestamp;
 use serde_json::json;
 
@@ -193,15 +193,4 @@ fn a_run_can_be_chosen() {
     let event = world.run("tag -r gs://lake/out checked --run latest --json").ok().records();
     assert_eq!(event.len(), 1);
     assert!(event[0]["uri"].as_str().unwrap().contains(runs[1]["run"].as_str().unwrap()));
-}
-
-#[test]
-fn a_bulk_move_takes_three_requests_an_object_and_outlasts_throttling() {
-    let world = World::new();
-    (0..200).for_each(|number| world.put(&format!("gs://raw/in/{number}"), "x"));
-    world.run("mv -r gs://raw/in gs://lake/in").ok().says("moved 200 objects (200 B)");
-    assert_eq!(world.server.requests().len(), 3 * 200 + 3);
-    world.server.inject(Rule::mutations().times(100), Fault::Status(429));
-    world.run("mv -r gs://lake/in gs://raw/back --retry-interval 5ms --max-retries 100").ok();
-    assert_eq!((world.names("gs://lake").len(), world.names("gs://raw/back").len()), (0, 200));
 }

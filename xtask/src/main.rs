@@ -4,6 +4,7 @@ mod bucket;
 mod corpus;
 mod crates;
 mod flags;
+mod moves_bench;
 mod network_bench;
 mod package;
 mod rig;
@@ -57,7 +58,7 @@ enum Task {
 
 #[derive(clap::Args)]
 struct Bench {
-    /// Runs only the cases whose name contains this, or one group: `library`, `network` or `state`.
+    /// Runs only the cases whose name contains this, or one group: `library`, `network`, `state` or `moves`.
     #[arg(default_value = "", hide_default_value = true)]
     filter: String,
     /// The rows of an input. The memory case has 20 times as many.
@@ -114,7 +115,8 @@ fn bench(options: &Bench) -> Result<()> {
     run(&mut cargo("build --release --package bucketline-cli"))?;
     let Bench { filter, rows, runs, seed } = options;
     let python = Python::with("requirements-bench.txt")?;
-    if !["library", "network", "state"].contains(&filter.as_str()) {
+    let groups = ["library", "network", "state", "moves"];
+    if !groups.contains(&filter.as_str()) {
         run(python
             .command(&format!("xtask/bench/main.py --rows {rows} --runs {runs} --seed {seed}"))
             .arg(format!("--filter={filter}"))
@@ -122,7 +124,7 @@ fn bench(options: &Bench) -> Result<()> {
             .args([OsStr::new("--folder"), target_dir()?.join("bench").as_ref()]))?;
     }
     let chosen = |group: &&str| filter.is_empty() || filter == group;
-    for group in ["library", "network", "state"].into_iter().filter(chosen) {
+    for group in groups.into_iter().filter(chosen) {
         match group {
             "library" => run(cargo("run --release --package library-bench")
                 .arg(target_dir()?.join("bench/library"))
@@ -132,6 +134,7 @@ fn bench(options: &Bench) -> Result<()> {
                 "run --release --package xtask -- bench {group} --rows {rows} --runs {runs}"
             )))?,
             "network" => network_bench::report(&Rig::start(&python, *runs)?, *rows)?,
+            "moves" => moves_bench::report(&Rig::start(&python, *runs)?)?,
             _ => state_bench::report(&Rig::start(&python, *runs)?, *rows)?,
         }
     }

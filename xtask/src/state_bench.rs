@@ -1,31 +1,20 @@
-//! The benchmark's rows for jobs with state and for bulk moves, against the test server.
+//! The benchmark's rows for jobs with state, against the test server.
 
-use std::{
-    ffi::OsStr,
-    fs,
-    path::{Path, PathBuf},
-    time::Duration,
-};
+use std::{fs, time::Duration};
 
 use anyhow::{Result, ensure};
 use bucketline_testkit::Server;
 
-use crate::{
-    rig::{Cost, LATENCY, Rig, write_events},
-    tools::{command, run, target_dir},
-};
+use crate::rig::{Cost, LATENCY, Rig, write_events};
 
 const SMALL_OBJECTS: u32 = 20_000;
-const MOVED_OBJECTS: usize = 1000;
-const EQUAL_CONCURRENCY: u32 = 64;
 
 /// The ledger has half as many objects as `rows`, and the large run ten times as many records.
 pub fn report(rig: &Rig, rows: u32) -> Result<()> {
     let bench = StateBench { rig };
     bench.ledger(rows / 2, Some(bench.ledger(rows / 20, None)?))?;
     bench.small_objects()?;
-    bench.large_run(rows)?;
-    bench.moves(rclone()?.as_deref())
+    bench.large_run(rows)
 }
 
 struct StateBench<'a> {
@@ -132,44 +121,6 @@ impl StateBench<'_> {
         }
         Ok(())
     }
-
-    fn moves(&self, rclone: Option<&Path>) -> Result<()> {
-        let time = |program, words: String| {
-            self.rig.best(|_| {
-                let server = self.rig.afresh(LATENCY)?;
-                for number in 0..MOVED_OBJECTS {
-                    server.put("raw", &format!("in/{number:04}.json"), format!("{number:4000}"));
-                }
-                let cost = self.rig.time(&server, program, &words)?;
-                let counts =
-                    [("raw", ""), ("lake", "done/")].map(|(b, p)| server.names(b, p).len());
-                ensure!(
-                    counts == [0, MOVED_OBJECTS],
-                    "`{words}` left and moved {counts:?} objects"
-                );
-                Ok(cost)
-            })
-        };
-        let n = EQUAL_CONCURRENCY;
-        let equal = (format!("--concurrency {n}"), format!("--transfers {n} --checkers {n}"));
-        for (setting, (our_flags, their_flags), target) in [
-            ("defaults".into(), Default::default(), "10 times as fast"),
-            (format!("{n} at once"), equal, "no slower"),
-        ] {
-            let case =
-                |tool| format!("Move {MOVED_OBJECTS} objects, {LATENCY:?} away, {setting}: {tool}");
-            let ours =
-                time(&self.rig.ours, format!("mv -r gs://raw/in gs://lake/done/ {our_flags}"))?;
-            let mut result = "there is no rclone to compare with".into();
-            if let Some(rclone) = rclone {
-                let theirs = time(rclone, format!("move gcs:raw/in gcs:lake/done {their_flags}"))?;
-                theirs.print(&case("rclone"), "", "");
-                result = format!("{:.1} times as fast", theirs.seconds / ours.seconds);
-            }
-            ours.print(&case("Bucketline"), &result, target);
-        }
-        Ok(())
-    }
 }
 
 fn expect_lines(server: &Server, expected: u32) -> Result<()> {
@@ -177,15 +128,4 @@ fn expect_lines(server: &Server, expected: u32) -> Result<()> {
     let lines: usize = objects.iter().map(|object| object.text().lines().count()).sum();
     ensure!(lines == expected as usize, "{lines} records landed, not {expected}");
     Ok(())
-}
-
-/// The rclone on the path, else the one that micromamba installs from conda-forge, else none.
-fn rclone() -> Result<Option<PathBuf>> {
-    let prefix = target_dir()?.join("rclone");
-    let installed = prefix.join("bin/rclone");
-    let exists = |program: &OsStr| command(program, "--version").output().is_ok();
-    if !exists("rclone".as_ref()) && !installed.exists() && exists("micromamba".as_ref()) {
-        run(command("micromamba", "create -q -y -c conda-forge rclone -p").arg(&prefix))?;
-    }
-    Ok(["rclone".into(), installed].into_iter().find(|program| exists(program.as_os_str())))
 }

@@ -1,4 +1,4 @@
-use std::{path::PathBuf, time::Duration};
+use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
 
 use bucketline_core::{Error, Result};
 use secrecy::SecretString;
@@ -31,6 +31,17 @@ pub struct Connection {
     pub upload_concurrency: usize,
     /// How long a request may move no bytes before it is retried.
     pub stall_timeout: Duration,
+    /// A limit on all requests in flight. The default is none.
+    pub request_limit: Option<RequestLimit>,
+}
+
+/// How many requests a connector has in flight, and what becomes of the others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RequestLimit {
+    /// The most requests at once. A read counts until its stream ends or is dropped.
+    pub most: NonZeroUsize,
+    /// Look-ups and deletes that would have to wait go together, up to 100 in one request.
+    pub batches: bool,
 }
 
 /// Where credentials come from.
@@ -62,6 +73,7 @@ impl Default for Connection {
             chunk_size: 16 << 20,
             upload_concurrency: 8,
             stall_timeout: Duration::from_secs(60),
+            request_limit: None,
         }
     }
 }

@@ -55,6 +55,12 @@ impl Connector {
         self.buckets.service(name, endpoint)
     }
 
+    /// Whether the buckets that are open send [batches](crate::RequestLimit::batches). This ends
+    /// if the server turns out to lack them.
+    pub fn batches(&self) -> bool {
+        self.buckets.batches()
+    }
+
     /// How many pages of bucket listings have been asked for so far. Each is billed.
     pub fn list_calls(&self) -> u64 {
         self.buckets.list_calls()

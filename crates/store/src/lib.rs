@@ -46,7 +46,7 @@ mod transfer;
 mod transport;
 mod trial;
 
-pub use connection::{CHUNK_UNIT, Connection, Credentials};
+pub use connection::{CHUNK_UNIT, Connection, Credentials, RequestLimit};
 pub use connector::Connector;
 #[cfg(feature = "gcs")]
 pub use gcs::Service;

@@ -32,6 +32,10 @@ impl Buckets {
         0
     }
 
+    pub fn batches(&self) -> bool {
+        false
+    }
+
     pub fn latencies(&self) -> Latencies {
         Latencies::default()
     }

@@ -35,7 +35,7 @@ pub enum Kind {
     Rewrite,
     /// `objects.move`.
     Move,
-    /// A batch. Its parts are not logged or matched separately.
+    /// A batch. Each of its calls is also matched, and logged before it.
     Batch,
     /// The OAuth token endpoint.
     Token,
@@ -81,6 +81,8 @@ pub struct Request {
     pub status: Option<u16>,
     /// Whether a fault was injected into this request.
     pub faulted: bool,
+    /// Whether it came inside a batch.
+    pub batched: bool,
 }
 
 impl Request {

@@ -52,6 +52,8 @@ pub(crate) struct State {
     pub tokens: Tokens,
     pub faults: Faults,
     pub log: Vec<Request>,
+    pub in_flight: usize,
+    pub most_in_flight: usize,
     pub buckets: BTreeMap<String, Bucket>,
     pub uploads: Uploads,
     pub rewrites: HashMap<String, Rewrite>,

@@ -66,6 +66,7 @@ impl ConnectionFlags {
             stall_timeout: self.stall_timeout.unwrap_or(default.stall_timeout),
             chunk_size: self.chunk_size.unwrap_or(default.chunk_size),
             upload_concurrency: self.upload_concurrency.unwrap_or(default.upload_concurrency),
+            ..default
         }
     }
 }

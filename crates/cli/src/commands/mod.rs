@@ -27,7 +27,10 @@ use crate::{
 
 pub async fn dispatch(Cli { command, common, connection }: Cli) -> anyhow::Result<Done> {
     let memory = if let Command::Run(run) = &command { Some(run.writing.memory) } else { None };
-    let connection = connection.settings(memory);
+    let mut connection = connection.settings(memory);
+    if let Command::Objects(command) = &command {
+        connection.request_limit = Some(command.request_limit(common.dry_run));
+    }
     let gcs_only = connection.gcs_only_flags();
     let connector = Connector::new(connection)?;
     let series = Series::new(connector.clone()).into();

@@ -20,6 +20,9 @@ use crate::{Event, EventType, Task, task::Step};
 /// How often a step starts over because someone else got in between its look and its write.
 const ATTEMPTS: usize = 8;
 
+/// An object of more bytes takes longer to copy than to ask for.
+const LARGE: u64 = 1 << 20;
+
 /// How many large objects pass through this process at once. Each holds upload buffers.
 const LARGE_TRANSFERS: usize = 8;
 

@@ -9,7 +9,7 @@ use bucketline_core::{Crc32c, Error, Generation, ObjectInfo, Result};
 use bucketline_store::{Condition, CopyOptions, Place, WriteOptions};
 
 use super::{
-    ATTEMPTS, Executor, Outcome,
+    ATTEMPTS, Executor, LARGE, Outcome,
     change::{is_race, pinned},
     landing::{Landing, Spot},
 };
@@ -20,7 +20,6 @@ use crate::{
 
 /// How long the look that a copy takes at its source also serves the delete that follows.
 const FRESH_LOOK: Duration = Duration::from_secs(1);
-const LARGE: u64 = 1 << 20;
 
 impl Executor {
     pub(super) async fn put(&self, text: &str, to: &Destination) -> Result<Outcome> {

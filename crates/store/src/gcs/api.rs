@@ -14,7 +14,7 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'
 
 #[derive(Debug)]
 pub(crate) struct Api {
-    pub transport: Transport,
+    pub transport: Arc<Transport>,
     pub(super) endpoint: String,
     pub(super) is_overridden: bool,
     pub(super) billing_project: Option<String>,
@@ -35,9 +35,10 @@ impl Api {
         let key = connection.encryption_key_file.as_deref().map(CustomerKey::load).transpose()?;
         let authenticator =
             route.source()?.map(|source| Authenticator::new(source, connection.stall_timeout));
+        let endpoint = route.endpoint.as_deref().unwrap_or("https://storage.googleapis.com");
         Ok(Self {
-            transport: Transport::new(connection, authenticator, retries)?,
-            endpoint: route.endpoint.as_deref().unwrap_or("https://storage.googleapis.com").into(),
+            transport: Transport::new(connection, endpoint, authenticator, retries)?.into(),
+            endpoint: endpoint.into(),
             is_overridden: route.endpoint.is_some(),
             billing_project: connection.billing_project.clone(),
             kms_key: connection.kms_key.clone(),

@@ -61,7 +61,7 @@ impl Bucket {
     /// The live object `name` in any bucket.
     pub async fn resource(&self, bucket: &str, name: &str) -> Result<Option<Resource>> {
         let mut request = self.request(Method::GET, &object_path(bucket, name)?, &[], None)?;
-        let reply = self.send(request.clone()).await?;
+        let reply = self.api.transport.send_batchable(request.clone()).await?;
         if reply.status == StatusCode::NOT_FOUND && !reply.lacks_bucket() {
             return Ok(None);
         }
@@ -126,7 +126,8 @@ impl Bucket {
         // Naming the generation itself would also destroy it in a bucket that keeps versions.
         let query = [if_generation(Condition::Matches(generation))];
         let path = object_path(&self.name, name)?;
-        let reply = self.send(self.request(Method::DELETE, &path, &query, None)?).await?;
+        let request = self.request(Method::DELETE, &path, &query, None)?;
+        let reply = self.api.transport.send_batchable(request).await?;
         let was_ours = reply.is_retry && reply.status == StatusCode::NOT_FOUND;
         if reply.status.is_success() || (was_ours && !reply.lacks_bucket()) {
             return Ok(());

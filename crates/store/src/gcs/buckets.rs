@@ -59,6 +59,10 @@ impl Buckets {
         self.api_in_use().map_or(0, |api| api.list_calls.load(Ordering::Relaxed))
     }
 
+    pub fn batches(&self) -> bool {
+        self.api_in_use().is_some_and(|api| api.transport.batches())
+    }
+
     pub fn latencies(&self) -> Latencies {
         self.api_in_use().map(|api| *api.transport.latencies()).unwrap_or_default()
     }

@@ -123,6 +123,7 @@ impl Middleware {
         let mut response = self.0.transport.attempt(&keyed).await?;
         if response.status() == StatusCode::BAD_REQUEST && !self.0.key.object.is_empty() {
             // An object that is not encrypted with a customer's key refuses one.
+            drop(response);
             response = self.0.transport.attempt(&request).await?;
         }
         if !response.status().is_success() {

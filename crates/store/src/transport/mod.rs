@@ -1,5 +1,7 @@
 //! The one authenticated, retrying layer under every call to a Google API.
 
+mod batch;
+mod queue;
 mod reply;
 mod retry;
 mod wire;
@@ -12,7 +14,8 @@ use std::{
 use bucketline_auth::{Authenticator, Token};
 use bucketline_core::{Error, Result};
 use http::{HeaderValue, Method, StatusCode, header::CONTENT_TYPE};
-use object_store::client::{HttpClient, HttpRequest, HttpRequestBody, HttpResponse};
+use http_body_util::BodyExt;
+use object_store::client::{HttpClient, HttpRequest, HttpRequestBody, HttpResponse, HttpResponseBody};
 use serde_json::Value;
 use url::Url;
 
@@ -21,7 +24,7 @@ pub(crate) use self::{
     retry::Retries,
     wire::{carry, uncarry},
 };
-use self::{reply::may_pass, wire::Wire};
+use self::{queue::Queue, reply::may_pass, wire::Wire};
 use crate::{Connection, Latencies};
 
 /// A token server may hand out its cached token again after a refusal. It is asked this often.
@@ -33,12 +36,15 @@ pub(crate) struct Transport {
     authenticator: Option<Authenticator>,
     billing_project: Option<HeaderValue>,
     retries: Retries,
+    /// `None` if any number of requests may be in flight.
+    queue: Option<Arc<Queue>>,
     latencies: Mutex<Latencies>,
 }
 
 impl Transport {
     pub fn new(
         connection: &Connection,
+        endpoint: &str,
         authenticator: Option<Authenticator>,
         retry_count: Arc<AtomicU64>,
     ) -> Result<Self> {
@@ -47,6 +53,7 @@ impl Transport {
             authenticator,
             billing_project: connection.billing_project.as_deref().map(header).transpose()?,
             retries: Retries::new(connection.max_retries, connection.retry_interval, retry_count),
+            queue: connection.request_limit.map(|limit| Queue::new(limit, endpoint).into()),
             latencies: Mutex::default(),
         })
     }
@@ -64,16 +71,31 @@ impl Transport {
         self.retries.clone()
     }
 
+    pub fn batches(&self) -> bool {
+        self.queue.as_deref().is_some_and(Queue::batches)
+    }
+
     /// Repeats a request until it gets an answer that is not a passing fault.
-    pub async fn send(&self, request: HttpRequest) -> Result<Reply> {
+    pub async fn send(self: &Arc<Self>, request: HttpRequest) -> Result<Reply> {
+        self.repeat(request, false).await
+    }
+
+    /// Like [`Self::send`], for a storage call that is only a method and a URL. Its first attempt
+    /// may travel in a batch.
+    pub async fn send_batchable(self: &Arc<Self>, request: HttpRequest) -> Result<Reply> {
+        self.repeat(request, true).await
+    }
+
+    async fn repeat(self: &Arc<Self>, request: HttpRequest, may_batch: bool) -> Result<Reply> {
         let mut retries = self.retries();
         let mut is_retry = false;
         loop {
-            match self.send_once(&request).await {
-                Ok(mut reply) => {
-                    reply.is_retry = is_retry;
-                    return Ok(reply);
-                }
+            let attempt = match &self.queue {
+                Some(queue) => queue.send(self, request.clone(), may_batch && !is_retry).await,
+                None => self.exchange(&request).await,
+            };
+            match attempt {
+                Ok(reply) => return Ok(Reply { is_retry: reply.is_retry || is_retry, ..reply }),
                 Err(error) => retries.after(error).await?,
             }
             is_retry = true;
@@ -85,9 +107,26 @@ impl Transport {
         Reply::read(self.attempt(request).await?).await
     }
 
-    /// Sends a request, and again with a new token if the first is refused. A passing fault is an
-    /// `Unavailable` error. Any other status is the caller's to judge.
+    /// Sends a request, which counts as in flight until its response is dropped. A passing fault is
+    /// an `Unavailable` error. Any other status is the caller's to judge.
     pub async fn attempt(&self, request: &HttpRequest) -> Result<HttpResponse> {
+        let Some(queue) = &self.queue else { return self.authenticated(request).await };
+        let slot = queue.slot().await;
+        let hold = move |frame| {
+            let _held = &slot;
+            frame
+        };
+        let response = self.authenticated(request).await?;
+        Ok(response.map(|body| HttpResponseBody::new(body.map_frame(hold))))
+    }
+
+    /// One attempt and its whole answer, for a caller that has a slot or needs none.
+    async fn exchange(&self, request: &HttpRequest) -> Result<Reply> {
+        Reply::read(self.authenticated(request).await?).await
+    }
+
+    /// Sends a request, and again with a new token if the first is refused.
+    async fn authenticated(&self, request: &HttpRequest) -> Result<HttpResponse> {
         let Some(authenticator) = &self.authenticator else {
             return self.execute(request, None).await;
         };

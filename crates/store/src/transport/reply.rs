@@ -13,7 +13,7 @@ use super::uncarry;
 pub(crate) struct Reply {
     pub status: StatusCode,
     pub headers: HeaderMap,
-    body: Bytes,
+    pub(super) body: Bytes,
     /// An earlier attempt failed, and may have taken effect all the same.
     pub is_retry: bool,
 }

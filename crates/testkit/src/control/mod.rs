@@ -68,6 +68,11 @@ impl Control {
         self.logged(Request::is_mutation)
     }
 
+    /// The most requests that have waited for their reply at one time. A batch counts as one.
+    pub fn most_in_flight(&self) -> usize {
+        self.state().most_in_flight
+    }
+
     /// Empties the request log.
     pub fn clear_requests(&self) {
         self.state().log.clear();

@@ -1,38 +1,48 @@
+//! Batches: the calls inside a request, and their answers inside a reply.
+
 use http::StatusCode;
 
 use super::mime::{self, Part};
 use crate::{
-    Kind,
+    Kind, auth,
     state::State,
-    wire::{Call, Outcome, Refusal, Reply, dispatch},
+    wire::{Call, Outcome, Refusal, Reply},
 };
 
 const MAX_CALLS: usize = 100;
 const MAX_BYTES: usize = 10 << 20;
 
-pub(crate) fn batch(state: &mut State, call: &Call) -> Outcome {
-    let parts = mime::parts(call)?;
-    if parts.is_empty() || parts.len() > MAX_CALLS || call.body.len() >= MAX_BYTES {
+/// A call of a batch, after its `Content-ID`.
+pub(crate) type Member = (Option<String>, Outcome<Call>);
+
+pub(crate) fn members(state: &mut State, batch: &Call) -> Outcome<Vec<Member>> {
+    auth::tokens::authenticate(state, batch)?;
+    let parts = mime::parts(batch)?;
+    if parts.is_empty() || parts.len() > MAX_CALLS || batch.body.len() >= MAX_BYTES {
         return Err(Refusal::invalid("A batch holds 1 to 100 calls, in less than 10 MiB."));
     }
+    let id = |part: &Part| Some(part.headers.get("content-id")?.to_str().ok()?.to_owned());
+    Ok(parts.iter().map(|part| (id(part), call(batch, part))).collect())
+}
+
+pub(crate) fn reply(state: &mut State, answers: &[(Option<String>, Reply)]) -> Reply {
     let boundary = format!("batch_{}", state.next_id());
     let mut body = String::new();
-    for part in &parts {
-        let reply = apply(state, call, part).unwrap_or_else(|refusal| refusal.into_reply(false));
+    for (id, reply) in answers {
         body += &format!("--{boundary}\r\nContent-Type: application/http\r\n");
-        if let Some(id) = part.headers.get("content-id").and_then(|id| id.to_str().ok()) {
+        if let Some(id) = id {
             body += &match id.strip_prefix('<') {
                 Some(rest) => format!("Content-ID: <response-{rest}\r\n"),
                 None => format!("Content-ID: response-{id}\r\n"),
             };
         }
-        body += &format!("\r\n{}\r\n", as_http(&reply));
+        body += &format!("\r\n{}\r\n", as_http(reply));
     }
     body += &format!("--{boundary}--\r\n");
-    Ok(Reply::with_body(&format!("multipart/mixed; boundary={boundary}"), body))
+    Reply::with_body(&format!("multipart/mixed; boundary={boundary}"), body)
 }
 
-fn apply(state: &mut State, batch: &Call, part: &Part) -> Outcome {
+fn call(batch: &Call, part: &Part) -> Outcome<Call> {
     let (line, Part { mut headers, body }) = mime::after_first_line(part.body.clone())?;
     let mut words = line.split(' ');
     let method = words.next().and_then(|word| word.parse().ok()).ok_or_else(mime::malformed)?;
@@ -42,10 +52,11 @@ fn apply(state: &mut State, batch: &Call, part: &Part) -> Outcome {
     }
     let mut call = Call::new(method, uri, headers);
     call.set_body(body);
+    call.request.batched = true;
     if call.xml || !matches!(call.kind, Kind::Delete | Kind::Patch | Kind::Stat) {
         return Err(Refusal::invalid("A batch may only get, patch and delete objects."));
     }
-    dispatch(state, &call)
+    Ok(call)
 }
 
 fn as_http(reply: &Reply) -> String {

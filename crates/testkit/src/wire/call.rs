@@ -37,6 +37,7 @@ impl Call {
             body_size: 0,
             status: None,
             faulted: false,
+            batched: false,
         };
         let mut call = Self { request, body: Bytes::new(), xml: false, fault: None };
         route::classify(&mut call);

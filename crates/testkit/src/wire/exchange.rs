@@ -2,16 +2,17 @@
 
 use std::io;
 
+use futures::future::BoxFuture;
 use http::Response;
 use hyper::body::Incoming;
 
 use super::{
-    Call, Refusal, Reply,
+    Call, Outcome, Refusal, Reply,
     connection::Hangup,
     dispatch,
     transfer::{self, Body},
 };
-use crate::{Control, Fault, Kind, fault::Phase, storage};
+use crate::{Control, Fault, Kind, fault::Phase, storage::{self, batch}};
 
 /// Serves one request. An error closes the connection without a reply.
 pub(super) async fn exchange(
@@ -23,15 +24,40 @@ pub(super) async fn exchange(
         let settings = &control.state().settings;
         (settings.latency, settings.bandwidth)
     };
+    let _in_flight = InFlight::new(&control);
     let mut call = receive(&control, request).await?;
     if !latency.is_zero() {
         tokio::time::sleep(latency).await;
     }
-    consult_hook(&control, Phase::Before, &mut call).await;
+    let reply = serve(&control, &mut call).await;
+    transfer::send(reply.ok_or(io::ErrorKind::ConnectionReset)?, call.fault, bandwidth, hangup)
+}
+
+/// Counts a request as in flight until its reply begins.
+struct InFlight<'a>(&'a Control);
+
+impl<'a> InFlight<'a> {
+    fn new(control: &'a Control) -> Self {
+        let mut state = control.state();
+        state.in_flight += 1;
+        state.most_in_flight = state.most_in_flight.max(state.in_flight);
+        Self(control)
+    }
+}
+
+impl Drop for InFlight<'_> {
+    fn drop(&mut self) {
+        self.0.state().in_flight -= 1;
+    }
+}
+
+/// Takes a call through its hooks and its fault. `None` is a closed connection.
+async fn serve(control: &Control, call: &mut Call) -> Option<Reply> {
+    consult_hook(control, Phase::Before, call).await;
     let held = wait(call.fault.as_ref()).await;
-    let mut reply = apply(&control, &call);
+    let reply = apply(control, call).await;
     call.request.status = reply.as_ref().map(|reply| reply.status);
-    let late_fault = reply.is_some() && consult_hook(&control, Phase::After, &mut call).await;
+    let late_fault = reply.is_some() && consult_hook(control, Phase::After, call).await;
     call.request.faulted = call.fault.is_some();
     control.state().record(&call.request);
     drop(held);
@@ -40,12 +66,33 @@ pub(super) async fn exchange(
     }
     match call.fault {
         Some(Fault::Status(status) | Fault::StatusAfterApplying(status)) => {
-            reply = Some(Refusal::injected(status).into_reply(call.xml));
+            Some(Refusal::injected(status).into_reply(call.xml))
         }
-        Some(Fault::Reset | Fault::ResetMidBody(_) | Fault::LoseReply) => reply = None,
-        _ => {}
+        Some(Fault::Reset | Fault::ResetMidBody(_) | Fault::LoseReply) => None,
+        _ => reply,
     }
-    transfer::send(reply.ok_or(io::ErrorKind::ConnectionReset)?, call.fault, bandwidth, hangup)
+}
+
+/// Serves the calls of a batch in their order. One that closes the connection ends them all.
+fn serve_batch<'a>(control: &'a Control, batch: &'a Call) -> BoxFuture<'a, Option<Outcome>> {
+    Box::pin(async move {
+        let members = match batch::members(&mut control.state(), batch) {
+            Ok(members) => members,
+            Err(refusal) => return Some(Err(refusal)),
+        };
+        let mut answers = Vec::new();
+        for (id, call) in members {
+            let reply = match call {
+                Ok(mut call) => {
+                    call.fault = control.state().faults.choose(&call);
+                    serve(control, &mut call).await?
+                }
+                Err(refusal) => refusal.into_reply(false),
+            };
+            answers.push((id, reply));
+        }
+        Some(Ok(batch::reply(&mut control.state(), &answers)))
+    })
 }
 
 /// Reads a request and gives it the fault that the rules choose. They choose before the body is
@@ -94,12 +141,13 @@ async fn wait(fault: Option<&Fault>) -> Option<crate::gate::Passing> {
     None
 }
 
-fn apply(control: &Control, call: &Call) -> Option<Reply> {
+async fn apply(control: &Control, call: &Call) -> Option<Reply> {
     let carries_chunk = matches!(call.kind, Kind::UploadChunk | Kind::FinalizeUpload);
     let outcome = match call.fault {
         Some(Fault::Status(status)) => Err(Refusal::injected(status)),
         Some(Fault::Reset) => return None,
         Some(Fault::ResetMidBody(_)) if !carries_chunk => return None,
+        _ if call.kind == Kind::Batch => serve_batch(control, call).await?,
         Some(Fault::FlipUploadedByte(at)) => {
             let body = transfer::flip(std::slice::from_ref(&call.body), at).concat().into();
             let request = call.request.clone();

@@ -140,14 +140,14 @@ pub(crate) fn dispatch(state: &mut State, call: &Call) -> Outcome {
         Kind::Delete => storage::metadata::delete(state, call),
         Kind::Rewrite => storage::copy::rewrite(state, call),
         Kind::Move => storage::copy::move_to(state, call),
-        Kind::Batch => storage::batch::batch(state, call),
         Kind::Token | Kind::ExchangeToken => auth::endpoints::grant(state, call),
         Kind::Impersonate => auth::endpoints::impersonate(state, call),
         Kind::Metadata => auth::endpoints::metadata(state, call),
         Kind::ListLogEntries => feeds::logging::list(state, call),
         Kind::Pull => feeds::pubsub::pull(state, call),
         Kind::Acknowledge | Kind::ModifyAckDeadline => feeds::pubsub::settle(state, call),
-        Kind::Unsupported => {
+        // The calls of a batch come here one by one.
+        Kind::Batch | Kind::Unsupported => {
             let message = format!("This test server has no {} {}.", call.method, call.uri.path());
             Err(Refusal::new(501, "notImplemented", message))
         }

@@ -15,6 +15,7 @@ use bucketline::{
     Error, Location, Result,
     executor::{Action, DEFAULT_CONCURRENCY, IfExists, Options, StorageClass, Verb},
     layout::Template,
+    store::RequestLimit,
 };
 use clap::{Args, Subcommand};
 
@@ -139,7 +140,7 @@ pub struct Flags {
     /// A folder or a new .ndjson file for the rejected inputs
     #[arg(long, value_name = "LOCATION")]
     rejects: Option<Location>,
-    /// The most objects worked on at once
+    /// The most requests in flight, or local files worked on, at once
     #[arg(long, value_name = "N", default_value_t = DEFAULT_CONCURRENCY)]
     concurrency: NonZeroUsize,
     #[command(flatten)]
@@ -147,6 +148,20 @@ pub struct Flags {
 }
 
 impl Objects {
+    /// What `--concurrency` allows. At 1, one object follows the other. A dry run sends no batch,
+    /// because that is a `POST` even if it only reads.
+    pub fn request_limit(&self, is_dry_run: bool) -> RequestLimit {
+        let (Self::Ls { flags, .. }
+        | Self::Put(Put { flags, .. })
+        | Self::Cp(Transfer { flags, .. })
+        | Self::Mv(Transfer { flags, .. })
+        | Self::Rm { flags, .. }
+        | Self::Tag { flags, .. }
+        | Self::SetClass { flags, .. }) = self;
+        let most = flags.concurrency;
+        RequestLimit { most, batches: most.get() > 1 && !is_dry_run }
+    }
+
     pub async fn execute(self, context: &Context) -> anyhow::Result<Done> {
         let plain = |verb| Action::new(verb, Options::default());
         let (from, action, flags, words) = match self {
