@@ -41,7 +41,10 @@ fn each_object_is_looked_at_copied_and_deleted_and_few_requests_carry_that() {
     for name in names() {
         let own = Vec::from_iter(requests.iter().filter(|it| it.name.ends_with(&name)));
         let [look, copy, .., delete] = own[..] else { panic!("{own:?}") };
-        assert_eq!([look, copy, delete].map(|it| it.kind), [Kind::Stat, Kind::Rewrite, Kind::Delete]);
+        assert_eq!(
+            [look, copy, delete].map(|it| it.kind),
+            [Kind::Stat, Kind::Rewrite, Kind::Delete]
+        );
         let pin = delete.query("ifGenerationMatch").unwrap();
         assert_eq!(copy.query("ifSourceGenerationMatch"), Some(pin));
     }

@@ -1,7 +1,7 @@
 //! The head: the one small object that is replaced by compare-and-swap.
 
 use bucketline_core::{Crc32c, Error, ErrorKind, ObjectInfo, Result};
-use bucketline_store::{Place, read_all};
+use bucketline_store::{Condition, Place, WriteOptions, read_all};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::value::RawValue;
 
@@ -124,6 +124,27 @@ pub(crate) async fn load(place: &Place) -> Result<Option<Stored>> {
             Err(error) => return Err(error),
         }
     }
+}
+
+/// The head of state whose other objects were seen after a look that found none. A first owner may
+/// have written both since that look.
+pub(crate) async fn load_again(place: &Place) -> Result<Stored> {
+    load(place).await?.ok_or_else(|| damaged("_head.json is missing"))
+}
+
+/// Swaps the head for `bytes`. No two writes may share a `write_id`.
+pub(crate) async fn swap(
+    place: &Place,
+    bytes: Vec<u8>,
+    condition: Condition,
+    write_id: String,
+) -> Result<ObjectInfo> {
+    let options = WriteOptions {
+        content_type: Some("application/json".into()),
+        write_id: Some(write_id),
+        ..WriteOptions::default()
+    };
+    place.store.put(&name(place), bytes.into(), condition, &options).await
 }
 
 #[cfg(test)]

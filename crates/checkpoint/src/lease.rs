@@ -10,7 +10,7 @@ use std::{
 };
 
 use bucketline_core::{Error, ErrorKind, ObjectInfo, Result};
-use bucketline_store::{Condition, Place, WriteOptions};
+use bucketline_store::{Condition, Place};
 use jiff::Timestamp;
 use tokio::{
     sync::{Mutex, watch},
@@ -206,19 +206,13 @@ struct Writer {
 
 impl Writer {
     async fn write(&mut self, head: Head) -> Result<()> {
-        let name = head::name(&self.place);
         loop {
             if self.next_write > Instant::now() {
                 sleep_until(self.next_write).await;
             }
             self.writes += 1;
-            let options = WriteOptions {
-                content_type: Some("application/json".into()),
-                write_id: Some(format!("{}-{}", self.token, self.writes)),
-                ..WriteOptions::default()
-            };
-            let put = self.place.store.put(&name, head.encode().into(), self.condition, &options);
-            let outcome = put.await;
+            let write_id = format!("{}-{}", self.token, self.writes);
+            let outcome = head::swap(&self.place, head.encode(), self.condition, write_id).await;
             self.next_write = Instant::now() + self.gap;
             match outcome {
                 Ok(object) => {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use bucketline_core::{Error, ErrorKind, ObjectInfo, Result};
+use bucketline_core::{Error, ObjectInfo, Result};
 use bucketline_store::{Condition, Depth, Place, WriteOptions, read_all};
 use futures::{TryStreamExt, stream::BoxStream};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -82,10 +82,7 @@ impl Parts {
             if keep.contains(&id) || id.epoch().is_none_or(|written| written > epoch) {
                 return Ok(());
             }
-            match self.place.store.delete(&object.name, object.generation).await {
-                Err(error) if error.kind() != ErrorKind::NotFound => Err(error),
-                _ => Ok(()),
-            }
+            self.place.store.delete_if_live(&object.name, object.generation).await
         };
         self.list().try_for_each_concurrent(16, delete).await
     }

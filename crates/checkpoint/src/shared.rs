@@ -1,12 +1,12 @@
 //! State that several checkpoints have in common.
 
 use bucketline_core::{Error, ErrorKind, Result};
-use bucketline_store::{Condition, Depth, Place, WriteOptions};
+use bucketline_store::{Condition, Depth, Place};
 use futures::TryStreamExt;
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
-    head::{self, Head, Stored, damaged},
+    head::{self, Head, Stored},
     lease::random_id,
     snapshot::load_head,
 };
@@ -68,13 +68,7 @@ impl Shared {
                 Some(stored) => Condition::Matches(stored.object.generation),
                 None => Condition::Absent,
             };
-            let options = WriteOptions {
-                content_type: Some("application/json".into()),
-                write_id: Some(random_id()),
-                ..WriteOptions::default()
-            };
-            let name = head::name(&self.place);
-            match self.place.store.put(&name, bytes.into(), condition, &options).await {
+            match head::swap(&self.place, bytes, condition, random_id()).await {
                 Ok(_) => return Ok(value),
                 // Twice on one condition, it is the bucket that refuses.
                 Err(error) if error.kind() == ErrorKind::Conflict && refused != Some(condition) => {
@@ -90,8 +84,7 @@ impl Shared {
         if stored.is_some() || self.members().await?.is_empty() {
             return Ok(stored);
         }
-        // A first shard may have written both since the first look.
-        head::load(&self.place).await?.map(Some).ok_or_else(|| damaged("_head.json is missing"))
+        head::load_again(&self.place).await.map(Some)
     }
 }
 

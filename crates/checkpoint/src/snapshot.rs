@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
-    head::{self, Head, damaged},
+    head::{self, Head},
     ledger::{Index, Ledger},
     parts::Parts,
 };
@@ -66,8 +66,7 @@ pub(crate) async fn load_head(place: &Place) -> Result<Option<head::Stored>> {
     if stored.is_some() || Parts::new(place).last_epoch().await? == 0 {
         return Ok(stored);
     }
-    // A first owner may have written both since the first look.
-    head::load(place).await?.map(Some).ok_or_else(|| damaged("_head.json is missing"))
+    head::load_again(place).await.map(Some)
 }
 
 pub(crate) async fn read_body<P: DeserializeOwned>(

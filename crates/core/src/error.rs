@@ -60,6 +60,12 @@ impl Error {
         self.kind
     }
 
+    /// Whether the failure can come of a change that someone made since we looked: the object has
+    /// gone, has come or was replaced.
+    pub fn is_race(&self) -> bool {
+        matches!(self.kind, ErrorKind::NotFound | ErrorKind::Conflict)
+    }
+
     /// Puts the operation or object in front of the message.
     #[must_use]
     pub fn context(self, context: impl fmt::Display) -> Self {

@@ -24,5 +24,5 @@ pub use checksum::Crc32c;
 pub use choice::parse_choice;
 pub use compression::Compression;
 pub use error::{Error, ErrorKind, Result};
-pub use location::Location;
+pub use location::{Location, is_plain_path};
 pub use object::{Generation, ObjectInfo, Position};

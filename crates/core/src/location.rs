@@ -50,6 +50,11 @@ impl FromStr for Location {
     }
 }
 
+/// Whether `path` stays inside any folder that it is joined to: no part is empty, `.` or `..`.
+pub fn is_plain_path(path: &str) -> bool {
+    path.split('/').all(|part| !matches!(part, "" | "." | ".."))
+}
+
 fn check_bucket(bucket: &str) -> Result<()> {
     let edge = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
     let inner = |c: char| edge(c) || "-_.".contains(c);

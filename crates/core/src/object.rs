@@ -40,6 +40,13 @@ pub struct ObjectInfo {
     pub metadata: BTreeMap<String, String>,
 }
 
+impl ObjectInfo {
+    /// Whether its metadata holds all of `entries`.
+    pub fn has_metadata(&self, entries: &BTreeMap<String, String>) -> bool {
+        entries.iter().all(|(key, value)| self.metadata.get(key) == Some(value))
+    }
+}
+
 /// A record boundary inside an object, from which reading can resume. The default is the start.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Position {

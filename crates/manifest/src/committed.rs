@@ -1,12 +1,9 @@
-use bucketline_core::{Error, ObjectInfo, Result};
+use bucketline_core::{Error, ObjectInfo, Result, is_plain_path};
 use bucketline_store::{Place, read_all};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::{
-    Entry, Manifest,
-    manifest::{is_plain, key_prefix},
-};
+use crate::{Entry, Manifest, manifest::key_prefix};
 
 /// A manifest as found under a root. Its keys and URIs say where the objects are now, even if the
 /// root was written somewhere else.
@@ -56,7 +53,7 @@ fn rebase(mut manifest: Manifest, root: &Place) -> Result<Manifest> {
         };
         let outside = || Error::corrupt(format!("the key {:?} is outside the folder", entry.key));
         (entry.key, entry.uri) =
-            Entry::locate(root, path.filter(|path| is_plain(path)).ok_or_else(outside)?);
+            Entry::locate(root, path.filter(|path| is_plain_path(path)).ok_or_else(outside)?);
     }
     manifest.prefix = Some(key_prefix(root));
     Ok(manifest)

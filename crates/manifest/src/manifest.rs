@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use bucketline_core::{Crc32c, Error, Result};
+use bucketline_core::{Crc32c, Error, Result, is_plain_path};
 use bucketline_layout::Id;
 use bucketline_store::{Condition, Place, WriteOptions};
 use jiff::Timestamp;
@@ -113,7 +113,7 @@ impl Entry {
     pub fn move_to(&mut self, root: &Place, target: &Place) {
         let is_near = target.store.bucket() == root.store.bucket();
         let path =
-            target.name.strip_prefix(&root.folder()).filter(|path| is_near && is_plain(path));
+            target.name.strip_prefix(&root.folder()).filter(|path| is_near && is_plain_path(path));
         self.elsewhere = path.is_none();
         (self.key, self.uri) = match path {
             Some(path) => Self::locate(root, path),
@@ -177,11 +177,6 @@ impl Manifest {
         root.store.put(&name, self.to_bytes()?.into(), Condition::Absent, &options).await?;
         Ok(root.store.uri(&name))
     }
-}
-
-/// Whether `path` stays inside any folder that it is joined to.
-pub(crate) fn is_plain(path: &str) -> bool {
-    path.split('/').all(|part| !matches!(part, "" | "." | ".."))
 }
 
 /// What the keys of a manifest under `root` start with.

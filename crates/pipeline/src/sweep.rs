@@ -1,4 +1,4 @@
-use bucketline_core::{ErrorKind, ObjectInfo, Result};
+use bucketline_core::{ObjectInfo, Result};
 use bucketline_layout::{Id, STAGING_FOLDER};
 use bucketline_store::{Depth, Place};
 use futures::{StreamExt, TryStreamExt, stream};
@@ -14,12 +14,7 @@ pub(crate) async fn sweep(destination: &Place, job: &Id, epoch: u64) -> Result<(
         if !is_earlier(&object.name) {
             return Ok(());
         }
-        match destination.store.delete(&object.name, object.generation).await {
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::Conflict) => {
-                Ok(())
-            }
-            outcome => outcome,
-        }
+        destination.store.delete_if_live(&object.name, object.generation).await
     };
     let drafts = stream::iter(destination.store.drafts(&folder).await?).map(Ok);
     let staged = destination.store.list(&folder, Depth::Recursive).chain(drafts);

@@ -42,10 +42,7 @@ impl Pending {
         match self {
             Self::Finalize(upload) => store.discard(&upload.fetch().await?).await,
             Self::Rename { source, .. } => {
-                match store.delete(&source.name, source.generation).await {
-                    Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-                    outcome => outcome,
-                }
+                store.delete_if_live(&source.name, source.generation).await
             }
         }
     }

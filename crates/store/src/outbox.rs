@@ -134,15 +134,13 @@ impl Store for Outbox {
             return self.bucket.finalize(staged).await;
         };
         let gone = || Error::not_found(format!("/{local} was removed from the spool"));
-        let mut metadata = options.metadata.clone();
-        metadata.extend(options.write_id.clone().map(|id| (WRITE_ID_KEY.into(), id)));
         Ok(ObjectInfo {
             name: staged.name.clone(),
             crc32c: Some(staged.crc32c),
             content_type: options.content_type.clone(),
             content_encoding: options.content_encoding.clone(),
             storage_class: options.storage_class.clone(),
-            metadata,
+            metadata: options.stored_metadata(),
             ..LocalStore.head(&local).await?.ok_or_else(gone)?
         })
     }

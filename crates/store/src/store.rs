@@ -81,6 +81,11 @@ pub trait Store: fmt::Debug + Send + Sync + 'static {
     /// An object that has gone is `NotFound`, and one that was replaced is a `Conflict`.
     async fn delete(&self, name: &str, generation: Generation) -> Result<()>;
 
+    /// Like [`Store::delete`], but a generation that is no longer live is success.
+    async fn delete_if_live(&self, name: &str, generation: Generation) -> Result<()> {
+        unless_race(self.delete(name, generation).await)
+    }
+
     /// Moves this generation to `target`, create-only. It can be repeated: a target that already
     /// holds this content is success, and other content there is a `Conflict`.
     async fn rename(&self, source: &ObjectInfo, target: &str) -> Result<ObjectInfo>;
@@ -125,6 +130,11 @@ pub trait Store: fmt::Debug + Send + Sync + 'static {
     async fn probe(&self) -> Result<Probe>;
 }
 
+/// Takes a delete that found its generation gone or replaced for done.
+pub(crate) fn unless_race(deleted: Result<()>) -> Result<()> {
+    deleted.or_else(|error| if error.is_race() { Ok(()) } else { Err(error) })
+}
+
 /// The part of `range` that lies within an object of `size` bytes.
 pub(crate) fn clamp(range: Option<Range<u64>>, size: u64) -> Range<u64> {
     let Range { start, end } = range.unwrap_or(0..size);
@@ -161,9 +171,14 @@ pub struct Staged {
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Handle {
-    Local { draft: Draft, generation: Generation },
+    Local {
+        draft: Draft,
+        generation: Generation,
+    },
     Gcs(Parked),
     Outbox(WriteOptions),
+    /// That of a store in another crate.
+    Token(String),
 }
 
 /// A resumable upload that lacks only its last request.
@@ -179,6 +194,20 @@ pub(crate) struct Parked {
 }
 
 impl Staged {
+    /// An upload that a [`Store`] of your own has staged. `token` is whatever that store needs to
+    /// find it again, in any process. It is hidden from `Debug`.
+    pub fn new(name: String, size: u64, crc32c: Crc32c, token: String) -> Self {
+        Self { name, size, crc32c, handle: Handle::Token(token) }
+    }
+
+    /// The token given to [`Staged::new`]. `None` if one of this crate's stores staged the upload.
+    pub fn token(&self) -> Option<&str> {
+        match &self.handle {
+            Handle::Token(token) => Some(token),
+            _ => None,
+        }
+    }
+
     pub(crate) fn foreign(&self, store: &dyn Store) -> Error {
         Error::config(format!("{}: this upload was staged in another store", store.uri(&self.name)))
     }
@@ -241,6 +270,14 @@ pub struct WriteOptions {
     /// on staging or finalizing to outlast a power cut. Thousands of files then share one wait.
     #[serde(skip)]
     pub synced_with: Option<String>,
+}
+
+impl WriteOptions {
+    /// The custom metadata that the object gets, with the write id.
+    pub(crate) fn stored_metadata(&self) -> Metadata {
+        let id = self.write_id.clone().map(|id| (WRITE_ID_KEY.to_owned(), id));
+        self.metadata.clone().into_iter().chain(id).collect()
+    }
 }
 
 /// How a copy differs from its source. A local folder refuses both.

@@ -55,13 +55,7 @@ pub async fn try_abilities(place: &Place, reads_only: bool) -> Result<Vec<Trial>
                 .await
         };
         outcomes.push((Ability::Create, create.await));
-        let delete = store.delete(&name, Generation(1)).await;
-        let is_absent =
-            |error: &Error| matches!(error.kind(), ErrorKind::NotFound | ErrorKind::Conflict);
-        outcomes.push((
-            Ability::Delete,
-            delete.or_else(|e| if is_absent(&e) { Ok(()) } else { Err(e) }),
-        ));
+        outcomes.push((Ability::Delete, store.delete_if_live(&name, Generation(1)).await));
     }
     let trial = |(ability, outcome): (Ability, Result<()>)| match outcome {
         Err(error) if error.kind() != ErrorKind::Denied => Err(error),

@@ -1,6 +1,6 @@
 //! Steps that act on an object where it is.
 
-use bucketline_core::{Error, ErrorKind, ObjectInfo, Result};
+use bucketline_core::{ObjectInfo, Result};
 use bucketline_store::{Condition, CopyOptions, Metadata, Place};
 
 use super::{ATTEMPTS, Executor, Outcome};
@@ -25,7 +25,7 @@ impl Executor {
         match place.store.delete(&place.name, source.generation).await {
             Ok(()) => Ok(None),
             // GCS also answers with a failed precondition when no generation is live.
-            Err(error) if is_race(&error) => {
+            Err(error) if error.is_race() => {
                 pinned(place, source).await?.err().map(Some).ok_or(error)
             }
             Err(error) => Err(error),
@@ -35,7 +35,7 @@ impl Executor {
     pub(super) async fn tag(&self, source: &Source, metadata: &Metadata) -> Result<Outcome> {
         let place = &self.open(&source.uri)?;
         let is_done = |object: &ObjectInfo| {
-            object.generation == source.generation && includes(&object.metadata, metadata)
+            object.generation == source.generation && object.has_metadata(metadata)
         };
         let write = |object| async move { place.store.tag(&object, metadata).await };
         self.change(place, source, is_done, write).await
@@ -75,7 +75,7 @@ impl Executor {
                 Some(object) if object.generation != source.generation => Ok(Outcome::Replaced),
                 Some(object) if self.is_dry_run => Ok(Outcome::Done(event(object))),
                 Some(object) => match write(object).await {
-                    Err(error) if is_race(&error) && attempts.next().is_some() => continue,
+                    Err(error) if error.is_race() && attempts.next().is_some() => continue,
                     written => written.map(event).map(Outcome::Done),
                 },
             };
@@ -90,13 +90,4 @@ pub(super) async fn pinned(place: &Place, source: &Source) -> Result<Result<Obje
         Some(_) => Err(Outcome::Replaced),
         None => Err(Outcome::Missing),
     })
-}
-
-/// Whether the failure can come of a change that was made since we looked.
-pub(super) fn is_race(error: &Error) -> bool {
-    matches!(error.kind(), ErrorKind::Conflict | ErrorKind::NotFound)
-}
-
-pub(super) fn includes(metadata: &Metadata, entries: &Metadata) -> bool {
-    entries.iter().all(|(key, value)| metadata.get(key) == Some(value))
 }

@@ -4,7 +4,6 @@ use bucketline_core::{Error, ErrorKind, ObjectInfo, Result};
 use bucketline_store::{Condition, Depth, Place, Store, checksum};
 use futures::TryStreamExt;
 
-use super::change::includes;
 use crate::{
     IfExists, StorageClass,
     task::{Destination, is_renamed, split_extension},
@@ -80,7 +79,7 @@ impl Landing<'_> {
         let Self { place, to, content, origin } = self;
         let mut metadata = content.metadata.clone();
         metadata.extend(to.metadata.clone());
-        let has_properties = includes(&standing.metadata, &metadata)
+        let has_properties = standing.has_metadata(&metadata)
             && to.storage_class.is_none_or(|class| StorageClass::of(standing) == Some(class));
         // What is older than the source is no copy of it, and `rename` promises to keep both.
         // A name that was made from this task's time needs no clocks to agree.

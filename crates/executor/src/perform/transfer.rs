@@ -10,7 +10,7 @@ use bucketline_store::{Condition, CopyOptions, Place, WriteOptions};
 
 use super::{
     ATTEMPTS, Executor, LARGE, Outcome,
-    change::{is_race, pinned},
+    change::pinned,
     landing::{Landing, Spot},
 };
 use crate::{
@@ -45,7 +45,7 @@ impl Executor {
                 }
             };
             match written {
-                Err(error) if is_race(&error) && attempt < ATTEMPTS => attempt += 1,
+                Err(error) if error.is_race() && attempt < ATTEMPTS => attempt += 1,
                 written => return written.map(event).map(Outcome::Done),
             }
         }
@@ -73,7 +73,7 @@ impl Executor {
                 false => transfer.after_looking(attempt).await?,
             };
             match tried {
-                Err(error) if is_race(&error) && attempt < ATTEMPTS => attempt += 1,
+                Err(error) if error.is_race() && attempt < ATTEMPTS => attempt += 1,
                 tried => return tried,
             }
         }

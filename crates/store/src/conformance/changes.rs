@@ -10,7 +10,10 @@ pub(super) async fn deletes_are_pinned(scratch: &Scratch) -> Result<()> {
     let old = scratch.create("data", "old").await?;
     let new = scratch.replace(&old, "new").await?;
     assert_fails(store.delete(&old.name, old.generation).await, ErrorKind::Conflict);
+    store.delete_if_live(&old.name, old.generation).await?;
+    assert_eq!(scratch.content("data").await?, Some("new".into()));
     store.delete(&new.name, new.generation).await?;
+    store.delete_if_live(&new.name, new.generation).await?;
     assert_eq!(scratch.content("data").await?, None);
     let never = store.delete(&scratch.name("never-written"), new.generation).await;
     assert_fails(never, ErrorKind::NotFound);

@@ -146,7 +146,7 @@ impl Bucket {
         if reply.status == StatusCode::PRECONDITION_FAILED
             && let Some(live) = self.head(&object.name).await?
             && live.generation == object.generation
-            && metadata.iter().all(|(key, value)| live.metadata.get(key) == Some(value))
+            && live.has_metadata(metadata)
         {
             return Ok(live);
         }

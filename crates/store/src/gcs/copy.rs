@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering;
 
-use bucketline_core::{Error, ErrorKind, ObjectInfo, Result};
+use bucketline_core::{Error, ObjectInfo, Result};
 use http::{Method, StatusCode};
 use serde::Deserialize;
 use serde_json::json;
@@ -12,7 +12,7 @@ use super::{
     bucket::{Bucket, known_metageneration},
     resource::{Properties, Resource, number},
 };
-use crate::{Condition, CopyOptions, WRITE_ID_KEY};
+use crate::{Condition, CopyOptions, WRITE_ID_KEY, store::unless_race};
 
 const TO_COPY: &str = "storage.objects.get on the source and storage.objects.create on the target";
 const TO_MOVE: &str = "storage.objects.move on the source and storage.objects.create on the target";
@@ -154,11 +154,7 @@ impl Bucket {
         };
         // Looking first keeps a newer source safe on emulators that ignore conditions.
         if self.head(&source.name).await?.is_some_and(|live| live.generation == source.generation) {
-            match self.delete(&source.name, source.generation).await {
-                Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::Conflict) => {
-                }
-                deleted => deleted?,
-            }
+            unless_race(self.delete(&source.name, source.generation).await)?;
         }
         Ok(moved)
     }

@@ -12,7 +12,7 @@ use super::{
     resource::{Properties, encode_crc},
 };
 use crate::{
-    Condition, WRITE_ID_KEY, WriteOptions,
+    Condition, WriteOptions,
     transport::{Reply, header, request},
 };
 
@@ -37,8 +37,7 @@ pub(super) fn insert_request(
 
 /// The description of a new object.
 pub(super) fn resource(name: &str, options: &WriteOptions) -> Value {
-    let mut metadata = options.metadata.clone();
-    metadata.extend(options.write_id.clone().map(|id| (WRITE_ID_KEY.to_owned(), id)));
+    let metadata = options.stored_metadata();
     let mut resource = json!(Properties {
         content_type: options.content_type.clone(),
         content_encoding: options.content_encoding.clone(),

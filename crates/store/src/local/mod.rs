@@ -56,7 +56,7 @@ impl LocalStore {
     fn draft_of(&self, staged: &Staged) -> Result<(Draft, Generation)> {
         match staged.handle {
             Handle::Local { draft, generation } => Ok((draft, generation)),
-            Handle::Gcs(_) | Handle::Outbox(_) => Err(staged.foreign(self)),
+            _ => Err(staged.foreign(self)),
         }
     }
 

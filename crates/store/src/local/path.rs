@@ -7,7 +7,7 @@ use std::{
     time::UNIX_EPOCH,
 };
 
-use bucketline_core::{Error, Generation, ObjectInfo, Result};
+use bucketline_core::{Error, Generation, ObjectInfo, Result, is_plain_path};
 use jiff::Timestamp;
 
 /// The name of a path that a user gave.
@@ -37,7 +37,7 @@ pub(super) fn utf8(path: &Path) -> Result<&str> {
 
 /// The path of a name. No name can point outside the folders that it spells out.
 pub(super) fn path_of(name: &str) -> Result<PathBuf> {
-    if name.split('/').any(|part| matches!(part, "" | "." | "..") || part.contains('\0')) {
+    if !is_plain_path(name) || name.contains('\0') {
         return Err(Error::config(format!(
             "/{name}: a local name cannot hold a NUL, or a part that is empty, `.` or `..`"
         )));

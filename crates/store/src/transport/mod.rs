@@ -15,16 +15,18 @@ use bucketline_auth::{Authenticator, Token};
 use bucketline_core::{Error, Result};
 use http::{HeaderValue, Method, StatusCode, header::CONTENT_TYPE};
 use http_body_util::BodyExt;
-use object_store::client::{HttpClient, HttpRequest, HttpRequestBody, HttpResponse, HttpResponseBody};
+use object_store::client::{
+    HttpClient, HttpRequest, HttpRequestBody, HttpResponse, HttpResponseBody,
+};
 use serde_json::Value;
 use url::Url;
 
+use self::{queue::Queue, reply::may_pass, wire::Wire};
 pub(crate) use self::{
     reply::Reply,
     retry::Retries,
     wire::{carry, uncarry},
 };
-use self::{queue::Queue, reply::may_pass, wire::Wire};
 use crate::{Connection, Latencies};
 
 /// A token server may hand out its cached token again after a refusal. It is asked this often.

@@ -100,7 +100,7 @@ async fn a_customer_key_writes_reads_and_copies() {
     let keyed = |content: &[u8]| {
         let path = folder.path().join("key");
         fs::write(&path, content).unwrap();
-        lake_with(Connection { encryption_key_file: Some(path), ..connection(&server) }).store
+        lake_with(Connection { encryption_key_file: Some(path), ..limited(&server, 1) }).store
     };
     let text = BASE64_STANDARD.encode([7; 32]);
     let (raw, encoded) = (keyed(&[7; 32]), keyed(format!("{text}\n").as_bytes()));

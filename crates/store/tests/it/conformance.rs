@@ -4,7 +4,7 @@ use bucketline_store::{Connection, Connector, Place, conformance};
 use bucketline_testkit::{Fault, Kind, Rule};
 use futures::future::try_join_all;
 
-use crate::harness::{connection, lake, open, server};
+use crate::harness::{connection, lake, lake_with, limited, open, server};
 
 #[tokio::test]
 async fn a_local_folder_conforms() {
@@ -26,6 +26,16 @@ async fn a_bucket_conforms_with_short_pages_late_conditions_and_no_move() {
     server.inject(Rule::on(Kind::Move).always(), Fault::Status(400));
     conformance::run(&lake(&server), "").await.unwrap();
     assert_eq!(server.requests_of(Kind::Move).len(), 1);
+}
+
+#[tokio::test]
+async fn a_bucket_conforms_in_batches_over_two_requests_at_once() {
+    let server = server();
+    let place = lake_with(limited(&server, 2));
+    try_join_all(conformance::names().map(|name| conformance::run(&place, name))).await.unwrap();
+    for kind in [Kind::Stat, Kind::Delete] {
+        assert!(server.requests_of(kind).iter().any(|request| request.batched), "{kind:?}");
+    }
 }
 
 #[tokio::test]

@@ -2,7 +2,8 @@ use std::{fmt::Debug, time::Duration};
 
 use bucketline_core::{ErrorKind, Location, ObjectInfo, Result};
 use bucketline_store::{
-    CHUNK_UNIT, Condition, Connection, Connector, Credentials, Place, Staged, Store, WriteOptions,
+    CHUNK_UNIT, Condition, Connection, Connector, Credentials, Place, RequestLimit, Staged, Store,
+    WriteOptions,
 };
 use bucketline_testkit::Server;
 use bytes::Bytes;
@@ -23,6 +24,12 @@ pub fn connection(server: &Server) -> Connection {
         retry_interval: Duration::from_millis(1),
         ..Connection::default()
     }
+}
+
+/// [`connection`] with at most `most` requests in flight, and batches.
+pub fn limited(server: &Server, most: usize) -> Connection {
+    let request_limit = Some(RequestLimit { most: most.try_into().unwrap(), batches: true });
+    Connection { request_limit, ..connection(server) }
 }
 
 pub fn open(connector: &Connector, bucket: &str) -> Place {

@@ -12,7 +12,11 @@ use super::{
     dispatch,
     transfer::{self, Body},
 };
-use crate::{Control, Fault, Kind, fault::Phase, storage::{self, batch}};
+use crate::{
+    Control, Fault, Kind,
+    fault::Phase,
+    storage::{self, batch},
+};
 
 /// Serves one request. An error closes the connection without a reply.
 pub(super) async fn exchange(

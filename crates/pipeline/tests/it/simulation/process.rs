@@ -18,7 +18,6 @@ use futures::{
     StreamExt, TryStreamExt,
     stream::{self, BoxStream},
 };
-use serde_json::json;
 use tokio::{
     sync::watch,
     time::{Instant, sleep, sleep_until},
@@ -204,12 +203,12 @@ impl Store for Process {
     }
 
     async fn finalize(&self, staged: &Staged) -> Result<ObjectInfo> {
-        let (bytes, options) = self.uploads.lock().unwrap()[&staged.name].clone();
+        let (bytes, options) = self.uploads.lock().unwrap()[staged.token().unwrap()].clone();
         self.put(&staged.name, bytes, Condition::Absent, &options).await
     }
 
     async fn discard(&self, staged: &Staged) -> Result<()> {
-        self.uploads.lock().unwrap().remove(&staged.name);
+        self.uploads.lock().unwrap().remove(staged.token().unwrap());
         Ok(())
     }
 
@@ -260,13 +259,10 @@ impl Upload for Buffer {
 
     async fn stage(self: Box<Self>) -> Result<Staged> {
         let Self { process, name, options, bytes } = *self;
-        // Only its serialized form lets another crate make a `Staged`.
-        let handle = json!({"gcs": {"bucket": "simulated", "tail": "", "unique_name": true}});
-        let staged = json!({
-            "name": name, "size": bytes.len(), "crc32c": Crc32c::of(&bytes), "handle": handle,
-        });
+        let staged =
+            Staged::new(name.clone(), bytes.len() as u64, Crc32c::of(&bytes), name.clone());
         process.uploads.lock().unwrap().insert(name, (bytes.into(), options));
-        Ok(serde_json::from_value(staged).unwrap())
+        Ok(staged)
     }
 
     async fn cancel(self: Box<Self>) -> Result<()> {
