@@ -1,18 +1,20 @@
 //! The one way in which tests start the binary: in a scratch folder, with every address on loopback.
 
+mod process;
+
 use std::{
     fs,
-    io::Write,
     path::{Path, PathBuf},
-    process::{Child, Command, ExitStatus, Stdio},
+    process::Command,
     thread,
     time::{Duration, Instant},
 };
 
 use bucketline_testkit::Server;
-use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tempfile::TempDir;
+
+pub use self::process::{Invocation, Output, Process};
 
 const PATH: &str = "/usr/bin:/bin";
 
@@ -105,11 +107,8 @@ impl World {
             .env("GCE_METADATA_IP", &address)
             .env("PUBSUB_EMULATOR_HOST", &address)
             .env("STORAGE_EMULATOR_HOST", url)
-            .args(args.split_whitespace())
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
-        Invocation { command, input: Some(Vec::new()) }
+            .args(args.split_whitespace());
+        Invocation::new(command)
     }
 
     /// Runs the binary to its end.
@@ -122,7 +121,8 @@ fn binary_folder() -> PathBuf {
     std::env::current_exe().unwrap().ancestors().nth(2).unwrap().to_owned()
 }
 
-fn split(location: &str) -> Option<(&str, &str)> {
+/// The bucket and the name in a `gs://` URL.
+pub fn split(location: &str) -> Option<(&str, &str)> {
     location.strip_prefix("gs://")?.split_once('/')
 }
 
@@ -134,118 +134,6 @@ fn walk(folder: &Path, prefix: &str, names: &mut Vec<String>) {
         } else {
             names.push(name)
         }
-    }
-}
-
-#[must_use]
-pub struct Invocation {
-    command: Command,
-    /// `None` leaves standard input open.
-    input: Option<Vec<u8>>,
-}
-
-impl Invocation {
-    pub fn arg(mut self, arg: impl AsRef<std::ffi::OsStr>) -> Self {
-        self.command.arg(arg);
-        self
-    }
-
-    pub fn env(mut self, name: &str, value: impl AsRef<std::ffi::OsStr>) -> Self {
-        self.command.env(name, value);
-        self
-    }
-
-    pub fn stdin(self, bytes: impl Into<Vec<u8>>) -> Self {
-        Self { input: Some(bytes.into()), ..self }
-    }
-
-    /// Leaves standard input open, for [`Process::send`].
-    pub fn open_stdin(self) -> Self {
-        Self { input: None, ..self }
-    }
-
-    pub fn spawn(mut self) -> Process {
-        let mut child = self.command.spawn().expect("`cargo xtask test` builds the binary");
-        if let Some(bytes) = self.input {
-            let mut stdin = child.stdin.take().unwrap();
-            thread::spawn(move || drop(stdin.write_all(&bytes)));
-        }
-        Process(Some(child))
-    }
-
-    pub fn run(self) -> Output {
-        self.spawn().wait()
-    }
-}
-
-/// A running binary, which is killed if the test ends first.
-pub struct Process(Option<Child>);
-
-impl Process {
-    pub fn child(&mut self) -> &mut Child {
-        self.0.as_mut().unwrap()
-    }
-
-    pub fn send(&mut self, bytes: impl AsRef<[u8]>) {
-        self.child().stdin.as_mut().unwrap().write_all(bytes.as_ref()).unwrap();
-    }
-
-    pub fn signal(&mut self, signal: Signal) {
-        kill_process(Pid::from_child(self.child()), signal).unwrap();
-    }
-
-    pub fn wait(mut self) -> Output {
-        let output = self.0.take().unwrap().wait_with_output().unwrap();
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Output { status: output.status, stdout: text(&output.stdout), stderr: text(&output.stderr) }
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        if let Some(mut child) = self.0.take() {
-            _ = child.kill();
-            _ = child.wait();
-        }
-    }
-}
-
-#[derive(Debug)]
-pub struct Output {
-    pub status: ExitStatus,
-    pub stdout: String,
-    pub stderr: String,
-}
-
-impl Output {
-    #[track_caller]
-    pub fn code(self, expected: i32) -> Self {
-        assert_eq!(self.status.code(), Some(expected), "{}", self.stderr);
-        self
-    }
-
-    #[track_caller]
-    pub fn ok(self) -> Self {
-        self.code(0)
-    }
-
-    /// Checks that standard error holds `text`.
-    #[track_caller]
-    pub fn says(self, text: &str) -> Self {
-        assert!(self.stderr.contains(text), "no {text:?} in: {}", self.stderr);
-        self
-    }
-
-    /// Each line of standard output, as JSON.
-    #[track_caller]
-    pub fn records(&self) -> Vec<Value> {
-        self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
-    }
-
-    /// The last of those.
-    #[track_caller]
-    pub fn json(&self) -> Value {
-        self.records().pop().expect("a line on standard output")
     }
 }
 

@@ -8,7 +8,6 @@ use std::{
 
 use bucketline_testkit::{Fault, Kind, Rule};
 use jiff::Timestamp;
-use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::{
@@ -102,8 +101,7 @@ fn a_watch_says_what_it_has_read_and_written() {
 
     assert!(job.get("/healthz").starts_with("HTTP/1.1 200"));
     assert!(job.get("/other").starts_with("HTTP/1.1 404"));
-    job.process.signal(Signal::TERM);
-    job.process.wait().code(3);
+    job.process.stop().code(3);
 }
 
 #[test]

@@ -1,16 +1,12 @@
-//! `--rejects`, `--max-rejects` and `--on-drift`.
+//! `--rejects` and `--max-rejects`.
 
 use bucketline_testkit::{Fault, Kind, Rule};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::harness::World;
+use crate::{harness::World, support::ids};
 
 fn lines(ids: std::ops::Range<u32>) -> String {
     ids.map(|id| format!("{{\"id\":{id}}}\n")).collect()
-}
-
-fn ids(records: &[Value]) -> Vec<u64> {
-    records.iter().map(|record| record["id"].as_u64().unwrap()).collect()
 }
 
 fn mixed_world() -> World {
@@ -104,27 +100,4 @@ fn cat_keeps_rejects_too() {
         Vec::from_iter(0..11)
     );
     assert_eq!(world.run("cat bad").ok().records().len(), 2);
-}
-
-#[test]
-fn published_types_hold_under_each_policy() {
-    for (policy, code, second) in [
-        ("evolve", 3, Some(json!({"id": null, "_rescued": {"id": "x7"}, "note": "new"}))),
-        ("rescue", 3, Some(json!({"id": null, "_rescued": {"id": "x7", "note": "new"}}))),
-        ("fail", 1, None),
-    ] {
-        let world = World::new();
-        let run = format!("run in out --to parquet --state st --on-drift {policy}");
-        world.put("in/1.ndjson", "{\"id\":1}\n");
-        world.run(&run).ok();
-        world.put("in/2.ndjson", "{\"id\":\"x7\",\"note\":\"new\"}\n");
-        world.run(&run).code(code);
-        let uris = world.run("runs out --uris").ok().stdout;
-        let records: Vec<_> =
-            uris.lines().map(|uri| world.command("cat").arg(uri).run().ok().json()).collect();
-        assert_eq!(
-            records,
-            Vec::from_iter([json!({"id": 1, "_rescued": null})].into_iter().chain(second))
-        );
-    }
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::{
     harness::{Output, Process, World, eventually},
-    support::{assert_error, committed, data_names, ndjson, open_parquet, remove},
+    support::{assert_error, committed, data_names, entries, ids, ndjson, open_parquet, remove},
 };
 
 const LAKE: &str = "gs://lake/out";
@@ -54,11 +54,6 @@ fn done(process: Process) -> Output {
     output
 }
 
-fn kill(mut process: Process) {
-    process.signal(Signal::KILL);
-    process.wait();
-}
-
 /// Checks that each record is there once with all its values, and that the columns of any object
 /// are the first ones of the widest.
 #[track_caller]
@@ -100,7 +95,7 @@ fn four_shards_and_a_kill(flags: &str, state: &str) -> World {
     let publishing = world.server.hold(Rule::on(Kind::Move).name_contains(job));
     reading.release();
     eventually(|| publishing.held() > 0);
-    kill(shards.pop().unwrap());
+    shards.pop().unwrap().kill();
     let logs: String = shards.into_iter().map(|shard| done(shard).stderr).collect();
     assert!(logs.contains("another shard has published other columns"), "{logs}");
     assert!(world.get(&format!("{LAKE}/_runs/r/_SUCCESS.json")).is_none());
@@ -145,7 +140,7 @@ fn the_manifest_survives_the_death_of_the_last_shard_and_a_tie() {
     let last_step = || Rule::mutations().name_contains("_SUCCESS").always();
     let (gate, last) = (world.server.hold(last_step()), spawn(&world, flags, "1/2"));
     eventually(|| gate.held() > 0);
-    kill(last);
+    last.kill();
     world.server.clear_faults();
     assert_eq!(world.manifests(LAKE).len(), 0);
 
@@ -194,11 +189,8 @@ fn a_stopped_shard_leaves_a_conflicting_write_to_its_next_start() {
 fn a_watching_shard_redoes_a_write_that_went_idle() {
     let world = world();
     let mut watcher = overtaken_watch(&world, "--roll-idle 500ms");
-    eventually(|| {
-        let manifests = world.manifests(LAKE);
-        let entries = manifests.iter().flat_map(|it| it["resources"].as_array().unwrap());
-        entries.map(|entry| entry["rows"].as_u64().unwrap()).sum::<u64>() >= FILES * ROWS
-    });
+    let rows = || entries(&world, LAKE).iter().map(|it| it["rows"].as_u64().unwrap()).sum::<u64>();
+    eventually(|| rows() >= FILES * ROWS);
     watcher.signal(Signal::TERM);
     done(watcher).says("another shard has published other columns");
     assert_landed(&world, FILES);
@@ -263,7 +255,7 @@ fn schedulers_fill_in_the_shard() {
         ("--shard 0/1", "JOB_COMPLETION_INDEX=2", 0, 1),
     ] {
         let output = with(&format!("cat gs://raw/in {flags}"), variables).ok();
-        let mut ids = Vec::from_iter(output.records().iter().map(|it| it["id"].as_u64().unwrap()));
+        let mut ids = ids(&output.records());
         ids.sort_unstable();
         let own = (0..FILES * ROWS).filter(|id| owner(id / ROWS, count) == index);
         assert_eq!(ids, Vec::from_iter(own), "{variables}");

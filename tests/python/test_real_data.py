@@ -23,7 +23,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from google.auth.credentials import AnonymousCredentials
-from google.cloud import storage
+from google.cloud.storage import Client  # type: ignore[import-untyped]
 
 ROWS = {"airlines": 16, "airports": 1458, "flights": 336_776, "planes": 3322, "weather": 26_115}
 CLEAN = os.environ["BUCKETLINE_TEST_ENDPOINT"]
@@ -132,7 +132,8 @@ def test_to_a_bucket(
     prefix = f"nyc-{uuid.uuid4()}"
     summary = convert(sources, f"gs://lake/{prefix}", endpoint)
     # The clean server shows what landed in the other two.
-    client = storage.Client("test", AnonymousCredentials(), client_options={"api_endpoint": CLEAN})
+    anonymous = AnonymousCredentials()  # type: ignore[no-untyped-call]
+    client = Client("test", anonymous, client_options={"api_endpoint": CLEAN})
     blobs = client.list_blobs("lake", prefix=f"{prefix}/")
     objects = {blob.name: blob.download_as_bytes(checksum="crc32c") for blob in blobs}
     check_write(summary, objects, texts, tmp_path)

@@ -1,18 +1,14 @@
 //! Reads that are cut, stalled, corrupted or overtaken by a new version.
 
-use std::sync::LazyLock;
-
 use bucketline_testkit::{Attributes, Fault, Kind, Rule};
 
 use crate::harness::{Output, World};
 use crate::support::*;
 
-static TEXT: LazyLock<String> = LazyLock::new(|| ndjson(&wide(0..PAST_THE_SAMPLE)));
-
 /// A world whose bucket holds an object that is too large to be fetched whole.
 fn with_large_object() -> World {
     let world = World::new();
-    world.put("gs://raw/big.json", &*TEXT);
+    world.put("gs://raw/big.json", &*LARGE);
     world
 }
 
@@ -22,7 +18,7 @@ fn copy(world: &World, flags: &str) -> Output {
 
 #[track_caller]
 fn assert_copied(world: &World) {
-    assert!(world.text(&only_object(world, "out")) == *TEXT);
+    assert!(world.text(&only_object(world, "out")) == *LARGE);
 }
 
 #[test]
@@ -59,7 +55,7 @@ fn a_slow_consumer_is_not_a_stall() {
         world.command("cat gs://raw/big.json --stall-timeout 500ms --max-retries 1").spawn();
     std::thread::sleep(std::time::Duration::from_millis(1500));
     assert_eq!(process.child().try_wait().unwrap(), None);
-    assert!(process.wait().ok().stdout == *TEXT);
+    assert!(process.wait().ok().stdout == *LARGE);
 }
 
 #[test]
@@ -67,8 +63,8 @@ fn two_versions_of_an_object_are_never_spliced() {
     let world = with_large_object();
     world.server.after(|request, server| {
         (request.kind == Kind::Download).then(|| {
-            server.put("raw", "big.json", TEXT.replace("\"id\"", "\"ID\""));
-            Fault::CutDownload(TEXT.len() as u64 * 9 / 10)
+            server.put("raw", "big.json", LARGE.replace("\"id\"", "\"ID\""));
+            Fault::CutDownload(LARGE.len() as u64 * 9 / 10)
         })
     });
     assert_error(copy(&world, ""), 1, &["gs://raw/big.json", "replaced"]);
@@ -78,7 +74,7 @@ fn two_versions_of_an_object_are_never_spliced() {
 #[test]
 fn a_corrupted_download_is_never_committed() {
     // Each flip lands inside a string, where only a checksum can notice it.
-    for text in [&TEXT[..], TEXT.split_inclusive('\n').next().unwrap()] {
+    for text in [&LARGE[..], LARGE.split_inclusive('\n').next().unwrap()] {
         let world = World::new();
         world.put("gs://raw/big.json", text);
         world.server.inject(Rule::on(Kind::Download).always(), Fault::FlipByte(1000));
@@ -114,5 +110,5 @@ fn a_large_parquet_object_is_read_in_spite_of_cuts() {
     let world = with_large_object();
     world.run("run gs://raw/big.json gs://raw/big.parquet --compression none").ok();
     world.server.inject(Rule::on(Kind::Download).always(), Fault::CutDownload(1_000_000));
-    assert!(world.run(&format!("cat gs://raw/big.parquet {QUICK}")).ok().stdout == *TEXT);
+    assert!(world.run(&format!("cat gs://raw/big.parquet {QUICK}")).ok().stdout == *LARGE);
 }

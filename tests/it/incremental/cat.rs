@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader};
 
 use bucketline_testkit::Kind;
 
-use super::{add, ids, stop};
+use super::{add, ids};
 use crate::{
     harness::{World, eventually},
     support::{ndjson, wide},
@@ -61,6 +61,6 @@ fn a_watch_that_is_stopped_remembers_what_it_printed() {
     add(&world, "a.csv", 0..2);
     let process = world.command(&format!("{CAT} --watch --poll 50ms")).spawn();
     eventually(|| world.server.requests_of(Kind::List).len() > 6);
-    assert_eq!(ids(&stop(process).ok().records()), [0, 1]);
+    assert_eq!(ids(&process.stop().ok().records()), [0, 1]);
     assert_eq!(world.run(CAT).ok().stdout, "");
 }

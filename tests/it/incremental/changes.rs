@@ -5,7 +5,7 @@ use std::{fs::File, time::Duration};
 use bucketline_testkit::{Attributes, Fault, Kind, Rule};
 use serde_json::json;
 
-use super::{LAKE, add, assert_landed, csv, job, stop, watch, writes, written};
+use super::{LAKE, add, assert_landed, csv, job, watch, writes, written};
 use crate::{
     harness::{World, eventually},
     support::{QUICK, assert_error, everywhere},
@@ -168,7 +168,7 @@ fn a_redo_reads_the_copy_that_replaced_an_uncommitted_object() {
     await_a_poll();
     world.put("gs://raw/in/b.csv", "id,label,more\n2,row 2,x\n");
     eventually(|| !writes(&world, LAKE).is_empty());
-    stop(process).says("afresh");
+    process.stop().says("afresh");
     let mut landed = super::ids(&crate::support::committed(&world, LAKE));
     landed.sort_unstable();
     assert_eq!(landed, [0, 1, 2]);
@@ -197,7 +197,7 @@ fn a_watch_reads_each_manifest_of_its_source_once() {
         world.run("run drop.csv gs://raw/in").ok();
         crate::harness::eventually(|| super::writes(&world, LAKE).len() as u64 > id);
     }
-    super::stop(process).ok();
+    process.stop().ok();
     let downloads = world.server.requests_of(Kind::Download);
     assert_eq!(downloads.len(), 3 + 3, "an object and a manifest for each drop");
 }

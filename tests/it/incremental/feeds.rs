@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use bucketline_testkit::{Fault, Kind, Rule};
 
-use super::{JOB, LAKE, add, assert_landed, at_once, job, kill_at, stop, watch, writes, written};
+use super::{
+    JOB, LAKE, add, assert_landed, at_once, job, kill_at, listings, watch, writes, written,
+};
 use crate::{
     harness::{World, eventually},
     support::{QUICK, assert_error},
@@ -23,10 +25,6 @@ fn following(feed: &str) -> World {
     assert_eq!(written(&world, feed), 1);
     world.server.clear_requests();
     world
-}
-
-fn listings(world: &World) -> usize {
-    world.server.requests_of(Kind::List).iter().filter(|request| request.name == "in/").count()
 }
 
 #[test]
@@ -78,7 +76,7 @@ fn a_watch_asks_the_log_at_most_once_a_second_and_outlasts_a_spent_quota() {
     eventually(|| answers() >= 2);
     add(&world, "a.csv", 1..2);
     eventually(|| writes(&world, LAKE).len() == 2);
-    stop(process).ok();
+    process.stop().ok();
     assert!(answers() <= 1 + world.server.now().duration_since(began).as_secs());
     assert_landed(&world, LAKE, 0..2);
 }

@@ -5,10 +5,10 @@ use std::{thread, time::Instant};
 use bucketline_testkit::Rule;
 use serde_json::Value;
 
-use super::{BUCKET_JOB, JOB, LAKE, at_once, command, csv, ids, kill, kill_at, writes};
+use super::{BUCKET_JOB, JOB, LAKE, at_once, command, csv, ids, kill_at, writes};
 use crate::{
     harness::World,
-    support::{data_names, listed, records},
+    support::{data_names, entries, listed, records},
 };
 
 const ARCHIVE: &str = "--after-read 'mv gs://archive/read/%FN%'";
@@ -64,10 +64,8 @@ impl Scenario {
             world.server.names("lake", "").iter().filter(|n| !n.contains("/_")).count(),
             globbed.len()
         );
-        let manifests = world.manifests(LAKE);
-        let entries =
-            manifests.iter().flat_map(|manifest| manifest["resources"].as_array().unwrap());
-        let uris: Vec<_> = entries.map(|entry| entry["uri"].as_str().unwrap()).collect();
+        let entries = entries(world, LAKE);
+        let uris: Vec<_> = entries.iter().map(|entry| entry["uri"].as_str().unwrap()).collect();
         assert_eq!(uris, globbed);
         assert_eq!(ids(&read(world, &globbed)), Vec::from_iter(0..RECORDS));
 
@@ -183,7 +181,7 @@ fn at_random_times_with_a_local_destination() {
     for _ in 0..16 {
         let process = world.command(args).spawn();
         thread::sleep(span.mul_f64(random.f64() * 1.5));
-        kill(process);
+        process.kill();
     }
     world.run(args).ok();
     let (names, objects): (Vec<_>, Vec<_>) = listed(&world, "out").into_iter().unzip();

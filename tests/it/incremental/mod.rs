@@ -12,13 +12,12 @@ mod types;
 
 use std::{ops::Range, thread};
 
-use bucketline_testkit::Gate;
-use rustix::process::Signal;
+use bucketline_testkit::{Gate, Kind};
 use serde_json::Value;
 
 use crate::{
     harness::{Invocation, Output, Process, World, eventually},
-    support::committed,
+    support::{committed, ids},
 };
 
 const LAKE: &str = "gs://lake/out";
@@ -59,27 +58,18 @@ fn watch(world: &World, flags: &str) -> Process {
     world.command(&format!("{JOB} --watch --poll 50ms {flags}")).spawn()
 }
 
-fn stop(mut process: Process) -> Output {
-    process.signal(Signal::TERM);
-    process.wait()
-}
-
-fn kill(mut process: Process) {
-    _ = process.child().kill();
-    process.wait();
+/// How often the job's source has been listed.
+fn listings(world: &World) -> usize {
+    world.server.requests_of(Kind::List).iter().filter(|request| request.name == "in/").count()
 }
 
 /// Kills the process once a request waits at `gate`. It says whether one did before its end.
 fn kill_at(world: &World, args: &str, gate: &Gate) -> bool {
     let mut process = command(world, args).spawn();
     eventually(|| gate.held() > 0 || process.child().try_wait().unwrap().is_some());
-    kill(process);
+    process.kill();
     world.server.clear_faults();
     gate.held() > 0
-}
-
-fn ids(records: &[Value]) -> Vec<u64> {
-    records.iter().map(|record| record["id"].as_u64().unwrap()).collect()
 }
 
 /// Checks that the manifests and the objects both hold just these records, in this order, and that

@@ -1,7 +1,5 @@
 //! Going on inside an object, and fetching large ones.
 
-use std::sync::LazyLock;
-
 use bucketline_testkit::{Fault, Kind, Rule};
 use serde_json::json;
 
@@ -9,12 +7,10 @@ use super::{JOB, LAKE, assert_landed, at_once, csv, job, kill_at, writes, writte
 use crate::{
     harness::World,
     support::{
-        PAST_THE_SAMPLE, QUICK, assert_error, assert_same, committed, gzip, ndjson, numbered, wide,
+        LARGE, PAST_THE_SAMPLE, QUICK, assert_error, assert_same, committed, gzip, ndjson,
+        numbered, wide,
     },
 };
-
-/// Too large to be fetched whole.
-static LARGE: LazyLock<String> = LazyLock::new(|| ndjson(&wide(0..PAST_THE_SAMPLE)));
 
 fn converted(text: &str, extension: &str) -> Vec<u8> {
     let world = World::new();

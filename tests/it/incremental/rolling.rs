@@ -4,7 +4,7 @@ use bucketline_testkit::{Kind, Rule};
 use rustix::process::Signal;
 use serde_json::Value;
 
-use super::{JOB, LAKE, add, assert_landed, at_once, csv, stop, watch, writes, written};
+use super::{JOB, LAKE, add, assert_landed, at_once, csv, listings, watch, writes, written};
 use crate::{
     harness::{World, eventually},
     support::{assert_error, assert_untouched, ndjson, wide},
@@ -12,11 +12,8 @@ use crate::{
 
 /// Waits until the job has read all that is there, which it has once it lists again.
 fn await_reading(world: &World) {
-    let listings = || {
-        world.server.requests_of(Kind::List).iter().filter(|request| request.name == "in/").count()
-    };
-    let before = listings();
-    eventually(|| listings() > before + 2);
+    let before = listings(world);
+    eventually(|| listings(world) > before + 2);
 }
 
 #[test]
@@ -60,7 +57,7 @@ fn the_timers_commit_with_no_further_input_and_never_an_empty_write() {
             eventually(|| writes(&world, LAKE).len() == count);
         }
         await_reading(&world);
-        stop(process).ok();
+        process.stop().ok();
         assert_eq!(writes(&world, LAKE), [3, 2]);
         assert_landed(&world, LAKE, 0..5);
     });
@@ -74,7 +71,7 @@ fn sigterm_commits_what_a_watch_has_read_and_a_restart_reads_on() {
         add(&world, name, ids.clone());
         await_reading(&world);
         assert_eq!(writes(&world, LAKE), before);
-        assert_eq!(stop(process).ok().json()["rows_written"], ids.end - ids.start);
+        assert_eq!(process.stop().ok().json()["rows_written"], ids.end - ids.start);
     }
     assert_landed(&world, LAKE, 0..5);
 }
@@ -86,7 +83,7 @@ fn a_commit_that_outlasts_the_grace_period_fails_and_is_finished_by_the_next_run
     let gate = world.server.hold(Kind::Move);
     let process = watch(&world, "--roll-records 3 --shutdown-grace 100ms");
     gate.wait_for_request();
-    stop(process).code(1).says("--shutdown-grace");
+    process.stop().code(1).says("--shutdown-grace");
     assert_eq!(written(&world, ""), 0);
     assert_landed(&world, LAKE, 0..3);
 }
@@ -110,7 +107,7 @@ fn a_watch_without_state_keeps_one_in_the_home_folder() {
         world.put(&format!("in/{name}"), csv(ids));
         let process = world.command("run in out --watch --poll 50ms --roll-idle 50ms").spawn();
         eventually(|| writes(&world, "out").len() == count);
-        stop(process).ok().says("home/.local/state/bucketline/");
+        process.stop().ok().says("home/.local/state/bucketline/");
     }
     assert_landed(&world, "out", 0..3);
 }

@@ -5,7 +5,7 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use super::{
-    BUCKET_JOB, JOB, LAKE, add, assert_landed, at_once, csv, job, kill_at, stop, writes, written,
+    BUCKET_JOB, JOB, LAKE, add, assert_landed, at_once, csv, job, kill_at, writes, written,
 };
 use crate::{
     harness::{World, eventually},
@@ -204,6 +204,6 @@ fn the_same_bytes_are_new_again_after_their_object_was_deleted_by_the_job() {
         add(&world, "a.csv", 0..2);
         eventually(|| world.names("gs://raw/in").is_empty());
     }
-    stop(process).ok();
+    process.stop().ok();
     assert_landed(&world, LAKE, [0, 1, 0, 1]);
 }

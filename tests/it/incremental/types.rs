@@ -60,7 +60,30 @@ fn types_hold_between_the_writes_of_one_process_too() {
         world.put(&format!("gs://raw/in/{count}.json"), json!({"n": n}).to_string());
         crate::harness::eventually(|| world.manifests(LAKE).len() == count);
     }
-    super::stop(process).code(3);
+    process.stop().code(3);
     assert_eq!(columns(&world), ["n INT64, _rescued BYTE_ARRAY"; 2]);
     assert_eq!(rescued(&committed(&world, LAKE)[1]), json!({"n": 0.5}));
+}
+
+#[test]
+fn published_types_hold_under_each_policy() {
+    for (policy, code, second) in [
+        ("evolve", 3, Some(json!({"id": null, "_rescued": {"id": "x7"}, "note": "new"}))),
+        ("rescue", 3, Some(json!({"id": null, "_rescued": {"id": "x7", "note": "new"}}))),
+        ("fail", 1, None),
+    ] {
+        let world = World::new();
+        let run = format!("run in out --to parquet --state st --on-drift {policy}");
+        world.put("in/1.ndjson", "{\"id\":1}\n");
+        world.run(&run).ok();
+        world.put("in/2.ndjson", "{\"id\":\"x7\",\"note\":\"new\"}\n");
+        world.run(&run).code(code);
+        let uris = world.run("runs out --uris").ok().stdout;
+        let records: Vec<_> =
+            uris.lines().map(|uri| world.command("cat").arg(uri).run().ok().json()).collect();
+        assert_eq!(
+            records,
+            Vec::from_iter([json!({"id": 1, "_rescued": null})].into_iter().chain(second))
+        );
+    }
 }

@@ -8,13 +8,10 @@ mod spill;
 
 use serde_json::Value;
 
-use crate::{harness::World, support::ndjson};
-
-/// The entries of all manifests under `root`, oldest first.
-fn entries(world: &World, root: &str) -> Vec<Value> {
-    let of = |manifest: &Value| manifest["resources"].as_array().unwrap().clone();
-    world.manifests(root).iter().flat_map(of).collect()
-}
+use crate::{
+    harness::World,
+    support::{entries, ndjson},
+};
 
 /// The folder of each data object under `root`, in name order.
 fn folders(world: &World, root: &str) -> Vec<String> {

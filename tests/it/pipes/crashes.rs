@@ -2,7 +2,7 @@ use std::io::Write;
 
 use flate2::{Compression, write::GzEncoder};
 
-use super::support::{assert_ids, ids, kill_at, lines, objects, pieces, terminate};
+use super::support::{assert_ids, ids, kill_at, lines, objects, pieces};
 use crate::harness::{World, eventually};
 
 fn crash(world: &World, args: &str, input: &str) {
@@ -57,7 +57,7 @@ fn sigterm_inside_a_record_keeps_its_bytes() {
     let mut job = world.command("run - out").open_stdin().spawn();
     job.send("id,n\n0,5\n7,12");
     eventually(|| !pieces(&world, "home").is_empty());
-    terminate(job).code(3).says("the 4 bytes are kept in");
+    job.stop().code(3).says("the 4 bytes are kept in");
     assert_ids(&world, "out", 0..1);
 }
 

@@ -1,4 +1,4 @@
-use super::support::{assert_ids, lines, pieces, terminate};
+use super::support::{assert_ids, lines, pieces};
 use crate::harness::{World, eventually};
 
 #[test]
@@ -50,7 +50,7 @@ fn sigterm_ends_the_command_and_commits_nothing() {
     let world = World::new();
     let job = world.command("run out --exec").arg("echo '{\"id\":1}'; exec sleep 600").spawn();
     eventually(|| pieces(&world, "home").iter().any(|&(size, _)| size > 0));
-    terminate(job).code(1).says("nothing was committed");
+    job.stop().code(1).says("nothing was committed");
     assert_eq!(world.names("out"), [""; 0]);
 }
 

@@ -2,7 +2,7 @@ use std::{fs, os::unix::fs::PermissionsExt, thread};
 
 use rustix::fs::{CWD, Mode, mkfifoat};
 
-use super::support::{assert_ids, lines, objects, pieces, terminate};
+use super::support::{assert_ids, lines, objects, pieces};
 use crate::harness::{World, eventually};
 
 #[test]
@@ -34,7 +34,7 @@ fn timers_fire_without_input_and_sigterm_commits_the_rest() {
         job.send(lines(0..3));
         eventually(|| world.manifests("gs://lake/out").len() == 1);
         job.send(lines(3..5));
-        terminate(job).ok();
+        job.stop().ok();
         let sizes: Vec<_> = objects(&world, "gs://lake/out").iter().map(Vec::len).collect();
         assert_eq!(sizes, [3, 2]);
     }

@@ -49,10 +49,3 @@ pub fn kill_at(world: &World, mut process: Process, folder: &str, size: usize) {
     process.signal(Signal::KILL);
     process.child().wait().unwrap();
 }
-
-/// Sends SIGTERM, and leaves standard input open until the process has ended.
-pub fn terminate(mut process: Process) -> crate::harness::Output {
-    let _open = process.child().stdin.take();
-    process.signal(Signal::TERM);
-    process.wait()
-}
