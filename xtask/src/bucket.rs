@@ -4,7 +4,10 @@ use std::{env, process::Command};
 
 use anyhow::{Result, ensure};
 
-use crate::tools::{Python, cargo, run};
+use crate::{
+    python::Python,
+    tools::{cargo, run},
+};
 
 /// Runs the store's conformance checks below `url`, and then the experiments.
 pub fn test(url: &str) -> Result<()> {

@@ -4,7 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use crate::tools::{Python, binary, cargo, run};
+use crate::{
+    python::Python,
+    tools::{binary, build_for_tests, run},
+};
 
 #[derive(clap::Args)]
 pub struct Corpus {
@@ -16,7 +19,7 @@ pub struct Corpus {
 pub fn check(options: &Corpus) -> Result<()> {
     let folder = &options.folder;
     let folder = folder.canonicalize().with_context(|| format!("no {}", folder.display()))?;
-    run(&mut cargo("build --workspace --bins --tests"))?;
+    build_for_tests()?;
     let mut python = Python::with("requirements.txt")?.command("xtask/corpus/main.py --binary");
     run(python.arg(binary("debug")?).arg(folder))
 }

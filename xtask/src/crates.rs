@@ -5,8 +5,8 @@ use std::fs;
 use anyhow::{Result, ensure};
 
 use crate::{
-    tools::run,
-    workspace::{Package, Workspace, cargo_alone, output},
+    tools::{cargo_alone, output, run},
+    workspace::{Package, Workspace},
 };
 
 const PARTS: &str = "core auth store layout manifest checkpoint schema decode encode reader spool \

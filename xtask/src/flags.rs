@@ -5,8 +5,8 @@ use std::fs;
 use anyhow::Result;
 
 use crate::{
-    tools::cargo,
-    workspace::{Workspace, output},
+    tools::{cargo, output},
+    workspace::Workspace,
 };
 
 pub fn write() -> Result<()> {

@@ -11,9 +11,9 @@ use anyhow::{Context, Result, ensure};
 use bucketline_testkit::{Kind, Server};
 
 use crate::{
-    rig::{LATENCY, Rig, write_events},
-    tools::command,
-    workspace::output,
+    events::write_events,
+    rig::{LATENCY, Rig},
+    tools::{command, output},
 };
 
 /// The bytes a second of one connection.

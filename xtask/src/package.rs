@@ -10,8 +10,8 @@ use anyhow::{Result, ensure};
 use bucketline_testkit::Server;
 
 use crate::{
-    tools::{command, run},
-    workspace::{Package, Workspace, cargo_alone, output},
+    tools::{cargo_alone, command, output, run},
+    workspace::{Package, Workspace},
 };
 
 const ORDERS: &str = "id,zip,total\n1,00412,9.5\n2,10115,12.25\n";

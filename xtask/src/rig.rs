@@ -1,8 +1,7 @@
 //! Times programs against the test server, for the benchmark's rows that need one.
 
 use std::{
-    fs::{self, File},
-    io::{BufWriter, Write},
+    fs,
     path::{Path, PathBuf},
     process::Stdio,
     time::Duration,
@@ -11,7 +10,10 @@ use std::{
 use anyhow::{Context, Result};
 use bucketline_testkit::Server;
 
-use crate::tools::{Python, binary, target_dir};
+use crate::{
+    python::Python,
+    tools::{binary, target_dir},
+};
 
 pub const LATENCY: Duration = Duration::from_millis(20);
 
@@ -91,21 +93,4 @@ impl Drop for Rig<'_> {
     fn drop(&mut self) {
         _ = fs::remove_dir_all(&self.folder);
     }
-}
-
-/// Fills `folder` with ten names for one file of `rows` records.
-pub fn write_events(folder: &Path, rows: u32) -> Result<()> {
-    fs::create_dir(folder)?;
-    let mut file = BufWriter::new(File::create(folder.join("0.json"))?);
-    for id in 0..u64::from(rows) {
-        let noise = id.wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let (user, item, cents) = (noise >> 44, noise % 50_000, noise % 9973);
-        writeln!(
-            file,
-            r#"{{"id":{id},"user":{user},"session":"s{noise:016x}","path":"/products/item-{item}","amount":{cents}.5,"ok":true}}"#
-        )?;
-    }
-    file.into_inner()?.sync_all()?;
-    Ok((1..10)
-        .try_for_each(|n| fs::hard_link(folder.join("0.json"), folder.join(format!("{n}.json"))))?)
 }

@@ -5,7 +5,10 @@ use std::{fs, time::Duration};
 use anyhow::{Result, ensure};
 use bucketline_testkit::Server;
 
-use crate::rig::{Cost, LATENCY, Rig, write_events};
+use crate::{
+    events::write_events,
+    rig::{Cost, LATENCY, Rig},
+};
 
 const SMALL_OBJECTS: u32 = 20_000;
 

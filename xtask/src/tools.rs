@@ -1,16 +1,15 @@
-//! Starts cargo and Python.
+//! Starts cargo and other programs.
 
 use std::{
     env,
     ffi::OsStr,
-    fs,
     path::{Path, PathBuf},
-    process::Command,
+    process::{Command, Stdio},
 };
 
 use anyhow::{Context, Result, ensure};
 
-const XTASK: &str = env!("CARGO_MANIFEST_DIR");
+pub const XTASK: &str = env!("CARGO_MANIFEST_DIR");
 /// A loopback port on which nothing listens.
 const NOWHERE: &str = "127.0.0.1:9";
 
@@ -49,6 +48,18 @@ pub fn cargo(words: &str) -> Command {
     cargo
 }
 
+/// Cargo as a user of one crate has it: no other member's features are added to the chosen ones.
+pub fn cargo_alone(words: &str) -> Command {
+    let mut cargo = cargo(words);
+    cargo.env_remove("CARGO_RESOLVER_FEATURE_UNIFICATION");
+    cargo
+}
+
+/// With `--tests`, the binary gets the features that `cargo test` resolves, so both share a build.
+pub fn build_for_tests() -> Result<()> {
+    run(&mut cargo("build --workspace --bins --tests"))
+}
+
 /// Runs a command to its end, and fails if it does.
 pub fn run(command: &mut Command) -> Result<()> {
     let words = [command.get_program()].into_iter().chain(command.get_args());
@@ -59,28 +70,11 @@ pub fn run(command: &mut Command) -> Result<()> {
     Ok(())
 }
 
-/// A virtual environment in the target directory.
-pub struct Python {
-    folder: PathBuf,
-}
-
-impl Python {
-    /// Installs a requirements file of this crate, unless it is installed already.
-    pub fn with(requirements: &str) -> Result<Self> {
-        let python = Self { folder: target_dir()?.join("venv") };
-        let source = Path::new(XTASK).join(requirements);
-        let (wanted, installed) = (fs::read(&source)?, python.folder.join(requirements));
-        if fs::read(&installed).ok().as_ref() != Some(&wanted) {
-            run(command("python3", "-m venv").arg(&python.folder))
-                .context("this task needs Python 3.11 or later, with its venv module")?;
-            run(python.command("-m pip install -q --disable-pip-version-check -r").arg(source))?;
-            fs::write(installed, wanted)?;
-        }
-        Ok(python)
-    }
-
-    /// The interpreter, with arguments that are split at spaces.
-    pub fn command(&self, words: &str) -> Command {
-        command(self.folder.join("bin/python"), words)
-    }
+/// What a command prints, if it succeeds.
+pub fn output(command: &mut Command) -> Result<String> {
+    let name = command.get_program().display().to_string();
+    let output = command.stderr(Stdio::inherit()).output();
+    let output = output.with_context(|| format!("cannot start {name}"))?;
+    ensure!(output.status.success(), "{name} ended with {}", output.status);
+    Ok(String::from_utf8(output.stdout)?)
 }

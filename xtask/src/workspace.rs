@@ -1,15 +1,11 @@
 //! The workspace's crates, as cargo sees them.
 
-use std::{
-    collections::BTreeMap,
-    path::PathBuf,
-    process::{Command, Stdio},
-};
+use std::{collections::BTreeMap, path::PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use serde::Deserialize;
 
-use crate::tools::cargo;
+use crate::tools::{cargo, output};
 
 #[derive(Deserialize)]
 pub struct Workspace {
@@ -41,20 +37,4 @@ impl Workspace {
         workspace.packages.retain(|package| package.publish.is_none());
         Ok(workspace)
     }
-}
-
-/// Cargo as a user of one crate has it: no other member's features are added to the chosen ones.
-pub fn cargo_alone(words: &str) -> Command {
-    let mut cargo = cargo(words);
-    cargo.env_remove("CARGO_RESOLVER_FEATURE_UNIFICATION");
-    cargo
-}
-
-/// What a command prints, if it succeeds.
-pub fn output(command: &mut Command) -> Result<String> {
-    let name = command.get_program().display().to_string();
-    let output = command.stderr(Stdio::inherit()).output();
-    let output = output.with_context(|| format!("cannot start {name}"))?;
-    ensure!(output.status.success(), "{name} ended with {}", output.status);
-    Ok(String::from_utf8(output.stdout)?)
 }

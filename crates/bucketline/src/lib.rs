@@ -7,9 +7,11 @@
 //! | find objects and stream their records | [`reader::Finder`] | `reader` |
 //! | convert files, or deliver your own queue exactly once | [`pipeline::run`] | `pipeline` |
 //! | list or check what was committed | [`manifest::list`] | |
-//! | work with objects | [`store::Store`] | |
+//! | copy, move, tag or delete objects, repeatably | [`executor::Action`] | `executor` |
+//! | make single requests | [`store::Store`] | |
 //!
-//! The features `gcs`, `csv`, `json` and `parquet` add buckets and formats. All are on by default.
+//! The feature `gcs` adds buckets, and each format has one: `apache`, `avro`, `binary`, `csv`,
+//! `json`, `kv`, `parquet`, `text` and `xml`. All features are on by default.
 //! Any location can be a local folder, which needs no account.
 //!
 //! ```

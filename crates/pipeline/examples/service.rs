@@ -29,8 +29,7 @@ async fn main() -> Result<()> {
     let [destination, state] = &env::args().skip(1).collect::<Vec<_>>()[..] else {
         return Err(Error::config("usage: service DESTINATION STATE"));
     };
-    let claim =
-        Claim { purpose: format!("clicks to {destination}"), lease: Duration::from_secs(15) };
+    let claim = Claim::new(format!("clicks to {destination}"));
     let mut settings = Settings {
         state: Some(State { place: Place::open(state)?, claim }),
         continuous: Some(Boundaries { age: Duration::from_secs(1), ..Boundaries::default() }),

@@ -30,9 +30,7 @@ pub async fn drain<S: Source>(
     let (state, _) = Shards::enter(source, state, None).await?;
     let (mut job, saved) = Job::acquire(&state).await?;
     let outcome = async {
-        let unfinished = saved.as_ref().is_some_and(|saved| !saved.finished);
-        job.resume(source, saved).await?;
-        if unfinished {
+        if job.resume(source, saved).await?.unfinished {
             job.settle(source, None).await?;
         }
         pour(source, Some(&mut job), rejecting, stop, deliver).await

@@ -7,11 +7,15 @@ use std::{
 };
 
 use bucketline_core::{Error, ErrorKind, Location, Result};
-use bucketline_executor::Event;
-use bucketline_sink::Encoding;
+use bucketline_executor::{DEFAULT_CONCURRENCY, Event};
+use bucketline_sink::{Encoding, Entry};
 use bucketline_store::{Condition, Connector, WriteOptions};
+use futures::{StreamExt, TryStreamExt, stream};
+use jiff::Timestamp;
 
-/// Sends `events`, those of the write `id`, to `location` as lines of JSON.
+use crate::publish::describe;
+
+/// Sends an event for each of the `entries` of the write `id` to `location` as lines of JSON.
 ///
 /// A folder gets one object for the write, however often this is repeated. Standard output and a
 /// local file are appended to, so a repeat after a crash shows there.
@@ -19,10 +23,14 @@ pub(crate) async fn send(
     connector: &Connector,
     location: &str,
     id: &str,
-    events: &[Event],
+    entries: &[Entry],
+    time: Timestamp,
 ) -> Result<()> {
+    let events: Vec<_> = entries.iter().map(|entry| event(connector, entry, time)).collect();
+    let events: Vec<_> =
+        stream::iter(events).buffered(DEFAULT_CONCURRENCY.get()).try_collect().await?;
     let mut lines = Vec::new();
-    for event in events {
+    for event in &events {
         serde_json::to_writer(&mut lines, event).expect("an event is plain data");
         lines.push(b'\n');
     }
@@ -47,6 +55,18 @@ pub(crate) async fn send(
         }
     };
     sent.map_err(|error| error.context("the records are committed, but not their --events"))
+}
+
+/// The event pins the generation, unless we may not look at the object or it has gone.
+async fn event(connector: &Connector, entry: &Entry, time: Timestamp) -> Result<Event> {
+    let place = connector.open(&entry.uri.parse()?)?;
+    let live = match place.store.head(&place.name).await {
+        Err(error) if error.kind() == ErrorKind::Denied => None,
+        live => live?,
+    };
+    let generation = live.as_ref().map(|object| object.generation);
+    let info = live.unwrap_or_else(|| describe(&place, entry, time));
+    Ok(Event { generation, ..Event::written(&*place.store, &info, entry.rows, time) })
 }
 
 async fn append(write: impl FnOnce() -> io::Result<()> + Send + 'static) -> Result<()> {

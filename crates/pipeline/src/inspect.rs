@@ -1,20 +1,19 @@
-//! Looks into a job's state from outside, and resets it.
+//! Looks into a job's state from outside.
 
 use std::sync::Arc;
 
-use bucketline_checkpoint::{Checkpoint, Claim, Shared, Snapshot};
+use bucketline_checkpoint::Snapshot;
 use bucketline_core::{Error, ErrorKind, Generation, Result};
-use bucketline_executor::{IfExists, Task};
 use bucketline_layout::Id;
 use bucketline_reader::{Cursor, Found, Hint};
 use bucketline_store::{Connector, Place};
 use jiff::Timestamp;
-use serde::{Serialize, de::IgnoredAny};
+use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
-    ObjectsPosition, ShardsOverview, checkpoints,
+    ObjectsPosition,
     job::Saved,
-    objects::{Actions, Entry, Memory, Parked},
+    objects::{Entry, Memory, Parked},
 };
 
 /// The state of a job that reads objects, as last saved.
@@ -67,8 +66,7 @@ pub struct Explanation {
 impl Inspection {
     /// Reads the state at `place`, without taking it.
     pub async fn read(place: &Place) -> Result<Self> {
-        let absent = || Error::not_found(format!("there is no state in {}", place.uri()));
-        Ok(Self { snapshot: Snapshot::read(place).await?.ok_or_else(absent)? })
+        Ok(Self { snapshot: snapshot(place).await? })
     }
 
     /// The main facts.
@@ -137,112 +135,8 @@ impl Inspection {
     }
 }
 
-/// What [`retry`] did.
-#[derive(Debug, Default, Serialize)]
-pub struct Retried {
-    /// The parked actions that are now done.
-    pub actions_done: u64,
-    /// Those whose target is still taken.
-    pub actions_parked: u64,
-    /// The next run reads the rejected rest of the object.
-    pub reopened: bool,
-}
-
-/// Tries the parked actions of the job at `place` again, or only that of `object`. If the rest of
-/// that object was rejected, the next run reads it again. `if_exists` replaces the actions' own.
-pub async fn retry(
-    connector: &Connector,
-    place: &Place,
-    object: Option<&Place>,
-    if_exists: Option<IfExists>,
-) -> Result<Retried> {
-    let mut all = Retried::default();
-    for place in checkpoints(place, object).await? {
-        let retried = retry_one(connector, &place, object, if_exists).await?;
-        all.actions_done += retried.actions_done;
-        all.actions_parked += retried.actions_parked;
-        all.reopened |= retried.reopened;
-    }
-    Ok(all)
-}
-
-async fn retry_one(
-    connector: &Connector,
-    place: &Place,
-    object: Option<&Place>,
-    if_exists: Option<IfExists>,
-) -> Result<Retried> {
-    let claim = Claim::new(Inspection::read(place).await?.snapshot.purpose.unwrap_or_default());
-    let (checkpoint, saved) = Checkpoint::<Saved<ObjectsPosition>>::acquire(place, &claim).await?;
-    let Some(mut saved) = saved else {
-        return checkpoint.release().await.map(|()| Retried::default());
-    };
-    let uri = object.map(Place::uri);
-    let parked = &mut saved.position.actions.parked;
-    let chosen = parked.extract_if(.., |it| uri.is_none() || it.task.source() == uri.as_deref());
-    let owed = chosen.map(|it| if_exists.into_iter().fold(it.task, Task::if_exists));
-    let mut actions = Actions { owed: owed.collect(), parked: Vec::new() };
-    let tried = actions.owed.len() as u64;
-    let actions_parked = actions.perform(connector).await?;
-    parked.extend(actions.parked);
-    let mut retried =
-        Retried { actions_done: tried - actions_parked, actions_parked, reopened: false };
-    if let (Some(object), Some(uri)) = (object, uri)
-        && let Some(entry) = checkpoint.ledger().get::<Entry>(&uri).await?.filter(|it| it.rejected)
-    {
-        checkpoint.ledger().insert(&uri, &Entry { rejected: false, ..entry });
-        saved.position.half_read.insert(Hint::new(object.store.bucket(), &object.name));
-        retried.reopened = true;
-    }
-    checkpoint.save_and_release(&saved).await.map(|()| retried)
-}
-
-/// Makes the job at `place` forget all that it has read. It works on corrupt state too, and
-/// refuses while a committed write may be unpublished, unless `force` gives that write up.
-pub async fn reset(place: &Place, force: bool) -> Result<()> {
-    let shared = Shared::new(place);
-    let members: Vec<_> = shared.members().await?.into_iter().map(|i| shared.member(i)).collect();
-    match ShardsOverview::read(place).await {
-        Ok(None) => match check_reset(place, force).await {
-            Err(error) if error.kind() == ErrorKind::NotFound && !members.is_empty() => {}
-            checked => checked?,
-        },
-        Err(error) if error.kind() != ErrorKind::Corrupt => return Err(error),
-        _ => {}
-    }
-    // No shard forgets anything unless all can.
-    for member in &members {
-        check_reset(member, force).await?;
-        check_idle(member).await?;
-    }
-    for place in members.iter().chain([place]) {
-        Checkpoint::<()>::reset(place).await?;
-    }
-    Ok(())
-}
-
-/// Fails if a live process owns the checkpoint at `place`.
-async fn check_idle(place: &Place) -> Result<()> {
-    let Ok(Some(Snapshot::<IgnoredAny> { owned: true, purpose, .. })) = Snapshot::read(place).await
-    else {
-        return Ok(());
-    };
-    let claim = Claim::new(purpose.unwrap_or_default());
-    Checkpoint::<serde_json::Value>::acquire(place, &claim).await?.0.release().await
-}
-
-async fn check_reset(place: &Place, force: bool) -> Result<()> {
-    match Snapshot::<Saved<IgnoredAny>>::read(place).await {
-        Ok(None) => return Err(Error::not_found(format!("there is no state in {}", place.uri()))),
-        Ok(Some(Snapshot { payload: Some(Saved { pending: Some(_), .. }), .. })) if !force => {
-            return Err(Error::conflict(format!(
-                "{} holds a committed write that may not be published yet: run the job once to \
-                 finish it, or pass --force",
-                place.uri()
-            )));
-        }
-        Err(error) if error.kind() != ErrorKind::Corrupt => return Err(error),
-        _ => {}
-    }
-    Ok(())
+/// The state at `place`, which must exist.
+pub(crate) async fn snapshot<P: DeserializeOwned>(place: &Place) -> Result<Snapshot<Saved<P>>> {
+    let absent = || Error::not_found(format!("there is no state in {}", place.uri()));
+    Snapshot::read(place).await?.ok_or_else(absent)
 }

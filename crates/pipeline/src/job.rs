@@ -39,6 +39,8 @@ pub(crate) struct Saved<P> {
 pub(crate) struct Inherited {
     pub run: Option<Id>,
     pub pending: Option<Pending>,
+    /// The source has yet to be told that the last commit is published.
+    pub unfinished: bool,
 }
 
 pub(crate) struct Job<S: Source> {
@@ -60,8 +62,8 @@ impl<S: Source> Job<S> {
         saved: Option<Saved<S::Position>>,
     ) -> Result<Inherited> {
         let (inherited, position) = match saved {
-            Some(Saved { run, pending, position, .. }) => {
-                (Inherited { run, pending }, Some(position))
+            Some(Saved { run, pending, finished, position }) => {
+                (Inherited { run, pending, unfinished: !finished }, Some(position))
             }
             None => (Inherited::default(), None),
         };

@@ -22,6 +22,7 @@
 //! # Ok(()) }
 //! ```
 
+mod after_write;
 mod appender;
 mod commits;
 mod drain;
@@ -33,6 +34,8 @@ mod objects;
 mod piped;
 mod publish;
 mod rejects;
+mod reset;
+mod retry;
 mod run;
 mod settings;
 mod shards;
@@ -49,13 +52,15 @@ pub use bucketline_store::Place;
 pub use commits::{Commits, commits};
 pub use drain::drain;
 pub use gc::leftovers;
-pub use inspect::{Explanation, Inspection, Overview, Retried, reset, retry};
+pub use inspect::{Explanation, Inspection, Overview};
 pub use job::State;
 pub use objects::{
     AfterRead, Counts, Following, Objects, ObjectsPosition, OnChange, Preview, Reading, Tally,
 };
 pub use piped::Piped;
 pub use rejects::{Budget, RejectKind, Rejected, Rejecting};
+pub use reset::reset;
+pub use retry::{Retried, retry};
 pub use run::run;
 pub use settings::{Boundaries, Settings};
 pub use shards::{Shards, ShardsOverview, checkpoints};

@@ -1,15 +1,13 @@
 //! What follows the commit point. Any owner can repeat each step.
 
-use bucketline_core::{Error, ErrorKind, Location, ObjectInfo, Result};
-use bucketline_executor::{DEFAULT_CONCURRENCY, Event, Executor, Record, Subject, Task};
+use bucketline_core::{Location, ObjectInfo, Result};
 use bucketline_layout::Id;
 use bucketline_sink::{Entry, Prepared, Written};
-use bucketline_store::{Connector, Place};
-use futures::{StreamExt, TryStreamExt, stream};
+use bucketline_store::Place;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Settings, events};
+use crate::{Settings, after_write::AfterWrite, events};
 
 /// A committed write, with all that is owed for it.
 #[derive(Debug, Serialize, Deserialize)]
@@ -24,13 +22,6 @@ pub(crate) struct Pending {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     events: Option<String>,
     time: Timestamp,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-struct AfterWrite {
-    /// One for each entry of the write.
-    tasks: Vec<Task>,
-    moves: bool,
 }
 
 /// What publishing made visible.
@@ -52,19 +43,8 @@ impl Pending {
     ) -> Result<Self> {
         let time = Timestamp::now();
         let entries = write.as_ref().map_or(&[][..], Prepared::entries);
-        let after = settings.after_write.as_ref().map(|action| {
-            let plan = |entry| {
-                let (store, info) = (destination.store.clone(), describe(destination, entry, time));
-                let record = Record::of(&Event::written(&*store, &info, entry.rows, time))?;
-                action.plan(
-                    Some(&Subject { store, info, base: destination.folder() }),
-                    &record,
-                    time,
-                )
-            };
-            let tasks = entries.iter().map(plan).collect::<Result<_>>();
-            tasks.map(|tasks| AfterWrite { tasks, moves: action.removes_source() })
-        });
+        let after = settings.after_write.as_ref();
+        let after = after.map(|action| AfterWrite::plan(action, entries, destination, time));
         let after = after.transpose().map_err(|error| error.context("--after-write"))?;
         let events =
             settings.events.as_ref().filter(|_| !entries.is_empty()).map(
@@ -124,52 +104,15 @@ impl Pending {
             }
         }
         if let Some(location) = events {
-            let connector = settings.connector()?;
-            let told: Vec<_> =
-                write.entries().iter().map(|entry| event(&connector, entry, time)).collect();
-            let told: Vec<_> =
-                stream::iter(told).buffered(DEFAULT_CONCURRENCY.get()).try_collect().await?;
-            events::send(&connector, &location, write.id().map_or("", Id::as_str), &told).await?;
+            let id = write.id().map_or("", Id::as_str);
+            events::send(&settings.connector()?, &location, id, write.entries(), time).await?;
         }
         Ok(published)
     }
 }
 
-impl AfterWrite {
-    /// Acts on each published object, notes where it ends up, and gives the number of conflicts.
-    async fn perform(
-        &self,
-        entries: &mut [Entry],
-        root: &Place,
-        connector: &Connector,
-    ) -> Result<u64> {
-        let executor = &Executor::new(connector.clone());
-        let steps: Vec<_> = (entries.iter_mut().zip(&self.tasks))
-            .map(|(entry, task)| async move {
-                let name = describe(root, entry, Timestamp::UNIX_EPOCH).name;
-                let generation = root.store.head(&name).await?.unwrap_or_default().generation;
-                let outcome = match executor.perform(&task.clone().pinned(generation)).await {
-                    Err(conflict) if conflict.kind() == ErrorKind::Conflict => {
-                        tracing::warn!("--after-write left {} as it is: {conflict}", entry.uri);
-                        return Ok(1);
-                    }
-                    outcome => outcome?,
-                };
-                let gone = || Error::not_found(format!("{} was committed, but is gone", entry.uri));
-                let uri = outcome.event().and_then(|event| event.uri.as_ref()).ok_or_else(gone)?;
-                if self.moves {
-                    entry.move_to(root, &connector.open(&uri.parse()?)?);
-                }
-                Ok(0)
-            })
-            .collect();
-        let steps = stream::iter(steps).buffer_unordered(DEFAULT_CONCURRENCY.get());
-        steps.try_fold(0, |sum, conflicts| std::future::ready(Ok(sum + conflicts))).await
-    }
-}
-
 /// What `entry` says of its object, which is in the store of `place`.
-fn describe(place: &Place, entry: &Entry, created: Timestamp) -> ObjectInfo {
+pub(crate) fn describe(place: &Place, entry: &Entry, created: Timestamp) -> ObjectInfo {
     let name = entry.uri[place.store.uri("").len()..].to_owned();
     ObjectInfo {
         name,
@@ -178,16 +121,4 @@ fn describe(place: &Place, entry: &Entry, created: Timestamp) -> ObjectInfo {
         created,
         ..ObjectInfo::default()
     }
-}
-
-/// The event pins the generation, unless we may not look at the object or it has gone.
-async fn event(connector: &Connector, entry: &Entry, time: Timestamp) -> Result<Event> {
-    let place = connector.open(&entry.uri.parse()?)?;
-    let live = match place.store.head(&place.name).await {
-        Err(error) if error.kind() == ErrorKind::Denied => None,
-        live => live?,
-    };
-    let generation = live.as_ref().map(|object| object.generation);
-    let info = live.unwrap_or_else(|| describe(&place, entry, time));
-    Ok(Event { generation, ..Event::written(&*place.store, &info, entry.rows, time) })
 }

@@ -151,7 +151,6 @@ impl<'a, S: Source> Run<'a, S> {
 
     /// Finishes what the last owner committed, and clears away what it did not.
     async fn recover(&mut self, saved: Option<Saved<S::Position>>) -> Result<()> {
-        let unfinished = saved.as_ref().is_some_and(|saved| !saved.finished);
         let inherited = self.job.resume(self.source, saved).await?;
         let shards = self.shards.as_ref().filter(|_| self.settings.continuous.is_some());
         self.id = shards.map(|shards| shards.run().clone()).or(inherited.run);
@@ -163,7 +162,7 @@ impl<'a, S: Source> Run<'a, S> {
                 self.complete(&run).await?;
             }
         }
-        if unfinished {
+        if inherited.unfinished {
             self.job.settle(self.source, self.id.clone()).await?;
         }
         self.sweep().await

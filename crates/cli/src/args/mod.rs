@@ -1,15 +1,19 @@
 //! Every command and flag. Each group of flags turns itself into the library's settings.
 
 pub mod actions;
+mod characters;
 pub mod choosing;
 pub mod connection;
 pub mod discovery;
+pub mod outside;
 pub mod parsers;
 pub mod parsing;
 pub mod piping;
 pub mod rejects;
+pub mod rolling;
 pub mod sharding;
-pub mod streams;
+pub mod state;
+pub mod typing;
 pub mod units;
 pub mod writing;
 

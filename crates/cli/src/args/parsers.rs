@@ -1,15 +1,20 @@
 //! The flags that belong to one parser each.
 
-use std::{fs, path::PathBuf};
+use std::path::PathBuf;
 
 use bucketline::{
-    Error, Result,
+    Result,
     decode::{
-        BinaryLayout, BinaryOptions, ByteOrder, KvOptions, LogFormat, Options, Pattern,
-        TextOptions, XmlColumn, XmlOptions,
+        BinaryOptions, ByteOrder, KvOptions, LogFormat, Options, Pattern, TextOptions, XmlColumn,
+        XmlOptions,
     },
 };
 use clap::Args;
+
+use super::{
+    characters::{Mark, delimiter, mark},
+    outside,
+};
 
 #[derive(Args, Clone)]
 #[command(next_help_heading = "XML, logs, pairs, text and binary")]
@@ -64,38 +69,12 @@ pub struct Parsers {
     byte_order: Option<ByteOrder>,
 }
 
-/// A character that can be turned off.
-#[derive(Clone, Copy)]
-pub struct Mark(pub Option<u8>);
-
-pub fn mark(text: &str) -> Result<Mark, &'static str> {
-    match text.as_bytes() {
-        [byte] => Ok(Mark(Some(*byte))),
-        _ if text.eq_ignore_ascii_case("none") => Ok(Mark(None)),
-        _ => Err("it must be one ASCII character, or 'none'"),
-    }
-}
-
-fn delimiter(text: &str) -> Result<String, &'static str> {
-    match text {
-        "" => Err("it must not be empty"),
-        _ if text == "\\t" || text.eq_ignore_ascii_case("tab") => Ok("\t".into()),
-        _ => Ok(text.into()),
-    }
-}
-
-pub fn character(text: &str) -> Result<u8, &'static str> {
-    match delimiter(text)?.as_bytes() {
-        [byte] => Ok(*byte),
-        _ => Err("it must be one ASCII character, or 'tab'"),
-    }
-}
-
 impl Parsers {
     /// Adds these flags to the options that all formats share.
     pub fn options(&self, shared: Options) -> Result<Options> {
         let (flags, kv) = (self.clone(), KvOptions::default());
-        let options = Options {
+        let read_layout = |file: PathBuf| outside::file("--binary-layout", &file, str::parse);
+        Ok(Options {
             xml: XmlOptions {
                 record: flags.xml_record,
                 arrays: flags.xml_array,
@@ -121,14 +100,6 @@ impl Parsers {
                 byte_order: flags.byte_order.unwrap_or_default(),
             },
             ..shared
-        };
-        Ok(options)
+        })
     }
-}
-
-fn read_layout(file: PathBuf) -> Result<BinaryLayout> {
-    fs::read_to_string(&file)
-        .map_err(|cause| Error::config(cause.to_string()))
-        .and_then(|text| text.parse())
-        .map_err(|error| error.context(format_args!("--binary-layout {}", file.display())))
 }

@@ -1,17 +1,10 @@
-use std::{
-    num::{NonZeroU64, NonZeroUsize},
-    path::PathBuf,
-};
+use std::num::{NonZeroU64, NonZeroUsize};
 
-use bucketline::{
-    Error, Result,
-    decode::{CsvOptions, DecimalMark, Encoding, Format, JsonOptions, Limits, Options},
-    schema::Overrides,
-};
+use bucketline::decode::{CsvOptions, DecimalMark, Encoding, Format, JsonOptions, Limits, Options};
 use clap::Args;
 
 use super::{
-    parsers::{Mark, character, mark},
+    characters::{Mark, character, mark},
     units,
 };
 
@@ -111,30 +104,5 @@ impl Parsing {
             },
             ..Options::default()
         }
-    }
-}
-
-#[derive(Args, Clone)]
-#[command(next_help_heading = "Types")]
-pub struct Typing {
-    /// Column types, as `bucketline schema` prints them
-    #[arg(long, value_name = "FILE")]
-    schema: Option<PathBuf>,
-    /// The type of one column: string, int64, float64, bool, decimal(12,2), date, timestamp, json, ...
-    #[arg(long = "type", value_name = "COL=TYPE")]
-    types: Vec<String>,
-}
-
-impl Typing {
-    pub fn overrides(&self) -> Result<Overrides> {
-        let mut overrides = match &self.schema {
-            Some(file) => std::fs::read_to_string(file)
-                .map_err(|cause| Error::config(cause.to_string()))
-                .and_then(|text| Overrides::from_schema_text(&text))
-                .map_err(|error| error.context(format_args!("--schema {}", file.display())))?,
-            None => Overrides::default(),
-        };
-        self.types.iter().try_for_each(|choice| overrides.set_type(choice))?;
-        Ok(overrides)
     }
 }

@@ -1,7 +1,7 @@
-use std::env;
-
 use bucketline::{Error, Result, layout::Id, reader::Shard};
 use clap::Args;
+
+use super::outside;
 
 /// For each scheduler, the variables with a task's index, their number, and the execution's id.
 const SCHEDULERS: [(&str, &str, Option<&str>); 3] = [
@@ -62,5 +62,5 @@ fn scheduled() -> Result<Option<Task>> {
 }
 
 fn variable(name: &str) -> Option<String> {
-    env::var_os(name).filter(|value| !value.is_empty()).map(|value| value.to_string_lossy().into())
+    outside::variable(name).map(|value| value.to_string_lossy().into())
 }

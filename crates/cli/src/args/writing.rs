@@ -8,6 +8,9 @@ use clap::{Args, ValueEnum};
 
 use super::units;
 
+/// The resource of sources whose records share one schema.
+pub const ONE_RESOURCE: &str = "records";
+
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Layout {
     /// DST/RESOURCE/PARTITION/ID.EXT
@@ -87,7 +90,7 @@ impl Writing {
     pub fn source_resource(&self, settings: &Settings) -> Result<Option<Template>> {
         // Records that may share an object have one schema, whatever the number of sources.
         if settings.mode == Mode::OneFile || settings.resource.is_some() {
-            return Template::parse("records").map(Some);
+            return Template::parse(ONE_RESOURCE).map(Some);
         }
         Ok(self.resource.clone())
     }

@@ -6,7 +6,7 @@ use clap::Args;
 
 use super::{Context, input::InputFlags};
 use crate::{
-    args::{sharding::Sharding, streams::StateFlags},
+    args::{sharding::Sharding, state::StateFlags},
     exit::Done,
     metrics::Metrics,
     signals::Stop,

@@ -10,12 +10,8 @@ use clap::Args;
 
 use super::Context;
 use crate::args::{
-    choosing::Choosing,
-    discovery::Discovery,
-    parsers::Parsers,
-    parsing::{Parsing, Typing},
-    piping::is_pipe,
-    rejects::Misfits,
+    choosing::Choosing, discovery::Discovery, parsers::Parsers, parsing::Parsing, piping::is_pipe,
+    rejects::Misfits, typing::Typing,
 };
 
 #[derive(Args)]

@@ -3,7 +3,7 @@ use clap::Args;
 use serde_json::json;
 
 use super::{Context, input::InputFlags};
-use crate::{exit::Done, ui::out};
+use crate::{args::writing::ONE_RESOURCE, exit::Done, ui::out};
 
 #[derive(Args)]
 pub struct Schema {
@@ -18,7 +18,7 @@ impl Schema {
     pub async fn execute(self, context: &Context) -> anyhow::Result<Done> {
         let mut input = self.input.open(context, &self.sources, None)?;
         for finder in &mut input.finders {
-            *finder = finder.clone().resource(Template::parse("records")?)?;
+            *finder = finder.clone().resource(Template::parse(ONE_RESOURCE)?)?;
         }
         let Some((_, columns)) = input.objects()?.learn().await?.pop() else {
             anyhow::bail!("there are no records to infer a schema from");

@@ -5,7 +5,6 @@ use std::{fmt::Display, io};
 use bucketline::{
     pipeline::{Counts, Preview, Rejecting, Settings, Summary},
     reader::Skip,
-    sink::{Column, Format, Mode},
     store::Place,
 };
 use serde::Serialize;
@@ -14,17 +13,13 @@ use tracing::{info, warn};
 
 use super::{
     out,
+    query::query,
     words::{count, objects},
 };
 use crate::{commands::Context, exit::Done};
 
 /// More resources than this get no query each.
 const MOST_QUERIES: usize = 5;
-
-const CSV_DIALECT: &str =
-    r#", header = true, delim = ',', quote = '"', escape = '"', allow_quoted_nulls = false"#;
-const LINES_DIALECT: &str = ", header = false, names = ['body'], all_varchar = true, delim = '', \
-                             quote = '', escape = '', force_not_null = ['body'], strict_mode = false";
 
 #[derive(Serialize)]
 struct Line<'a> {
@@ -36,13 +31,16 @@ struct Line<'a> {
     list_calls: u64,
 }
 
+/// Says what was written, and what did not go as it should.
 pub fn run(
     context: &Context,
     summary: &Summary,
     counts: &Counts,
+    unused_types: &[&str],
     destination: &Place,
     settings: &Settings,
-) -> io::Result<()> {
+) -> io::Result<Done> {
+    let done = remarks(unused_types, counts, settings.rejects.as_ref());
     if let Some(manifest) = &summary.recovered {
         info!("finished the write of an earlier process: {manifest}");
     }
@@ -74,7 +72,7 @@ pub fn run(
         let (retries, list_calls) = (context.connector.retries(), context.connector.list_calls());
         out::json(&Line { summary, counts, retries, list_calls })?;
     }
-    Ok(())
+    Ok(if summary.after_write_conflicts > 0 { Done::WithRemarks } else { done })
 }
 
 /// Warns of what did not go as it should, and says whether there was any such thing.
@@ -122,62 +120,4 @@ pub fn plan(context: &Context, preview: &Preview, target: impl Display) -> anyho
     }
     info!("would read {} and write to {target}", objects(counts.objects_found, counts.bytes_found));
     Ok(Done::Clean)
-}
-
-fn query(resource: &str, summary: &Summary, destination: &Place, settings: &Settings) -> String {
-    let (sink, encoding) = (&settings.sink, settings.sink.encoding);
-    let root = literal(&destination.folder_uri());
-    let (prefix, extension) = (root + &sink.prefix.pattern(literal), sink.extension());
-    let (folder, run) = (format!("{prefix}{}", literal(resource)), &summary.run);
-    let (files, options) = match settings.continuous {
-        _ if sink.mode == Mode::OneFile => (literal(&destination.uri()), ""),
-        _ if sink.flat.is_some() => {
-            (format!("{prefix}_part-*{extension}"), ", union_by_name = true")
-        }
-        Some(_) => (format!("{folder}/**/*{extension}"), ", union_by_name = true"),
-        None if summary.shard.is_some() => {
-            (format!("{folder}/**/{run}_part-*{extension}"), ", union_by_name = true")
-        }
-        None => (format!("{folder}/**/{run}*{extension}"), ""),
-    };
-    let hive = summary.partitions.get(resource).map(|keys| hive_options(keys)).unwrap_or_default();
-    let (function, dialect) = match encoding.format() {
-        Format::Parquet => ("read_parquet", ""),
-        Format::Avro => ("read_avro", ""),
-        Format::Csv => ("read_csv", CSV_DIALECT),
-        Format::StringBody => ("read_csv", LINES_DIALECT),
-        _ => ("read_json", ""),
-    };
-    format!("SELECT * FROM {function}('{files}'{dialect}{options}{hive});")
-}
-
-/// Left to itself, DuckDB guesses the types of folders, and reads `00412` as a number.
-fn hive_options(keys: &[Column]) -> String {
-    let typed = |Column { name, type_name }: &Column| {
-        let sql = match type_name.split('(').next()? {
-            "json" => return None,
-            "float32" => "FLOAT",
-            "float64" => "DOUBLE",
-            "int8" => "TINYINT",
-            "datetime" if type_name.contains("ns") => "TIMESTAMP_NS",
-            "datetime" => "TIMESTAMP",
-            "timestamp" => "TIMESTAMPTZ",
-            _ => type_name,
-        };
-        Some(format!("'{name}': '{sql}'"))
-    };
-    match keys.iter().map(typed).collect::<Option<Vec<_>>>() {
-        Some(types) => format!(", hive_partitioning = true, hive_types = {{{}}}", types.join(", ")),
-        None => ", hive_partitioning = false".into(),
-    }
-}
-
-/// `text` as part of a file pattern inside an SQL string.
-fn literal(text: &str) -> String {
-    let escape = |c| match c {
-        '\'' => "''".into(),
-        '*' | '?' | '[' => format!("[{c}]"),
-        c => c.to_string(),
-    };
-    text.chars().map(escape).collect()
 }

@@ -1,60 +1,16 @@
 //! Takes the objects that discovery finds into the backlog.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{collections::HashMap, path::Path, sync::Arc, time::Duration};
 
-use bucketline_checkpoint::{Shared, Snapshot};
-use bucketline_core::Result;
-use bucketline_reader::{Object, Skip};
-use bucketline_schema::Columns;
-use bucketline_store::Place;
+use bucketline_core::{Error, Result};
+use bucketline_layout::resource_of;
+use bucketline_reader::{Finder, Object, Skip};
 use futures::{FutureExt, future::BoxFuture};
-use serde::de::IgnoredAny;
 use tokio::time::{Instant, sleep};
 
-use super::{
-    Counts, Memory, Objects,
-    discover::{Batch, Discovery},
-};
-
-/// What a run would read.
-#[derive(Debug)]
-pub struct Preview {
-    /// The objects, in order.
-    pub uris: Vec<String>,
-    /// What was found and skipped.
-    pub counts: Counts,
-}
+use super::{Memory, Objects, discover::Batch};
 
 impl Objects {
-    /// Looks at every record, and gives the columns of each resource.
-    pub async fn learn(mut self) -> Result<Vec<(Arc<str>, Columns)>> {
-        let objects = self.find_all().await?;
-        let mut types = self.records.into_types();
-        types.learn(objects, &self.reading.records).await?;
-        Ok(types.all().map(|(resource, columns)| (resource.clone(), columns.clone())).collect())
-    }
-
-    /// Lists what a run with the state at `state` would read now, and changes nothing.
-    pub async fn preview(mut self, state: Option<&Place>) -> Result<Preview> {
-        if let Some(place) = state.filter(|_| self.reading.incremental) {
-            let own = self.reading.shard.map(|shard| Shared::new(place).member(shard.index()));
-            let place = own.as_ref().unwrap_or(place);
-            self.ledger = Snapshot::<IgnoredAny>::read(place).await?.map(|saved| saved.ledger);
-        }
-        *self.discovery.lock().await =
-            Discovery::new(self.finders.clone(), self.reading.order, None);
-        let uris = self.find_all().await?.iter().map(|object| object.uri()).collect();
-        Ok(Preview { uris, counts: self.tally.counts() })
-    }
-
-    async fn find_all(&mut self) -> Result<Vec<Arc<Object>>> {
-        while self.more {
-            let batch = self.discover(Duration::ZERO).await?;
-            self.account(batch)?;
-        }
-        Ok(self.backlog.rewind())
-    }
-
     pub(super) fn discover(&mut self, wait: Duration) -> BoxFuture<'static, Result<Batch>> {
         let remembers = self.ledger.is_some() || self.reading.watch.is_some();
         let uncommitted = if remembers { self.backlog.entries().collect() } else { HashMap::new() };
@@ -72,7 +28,7 @@ impl Objects {
     /// Counts a batch and puts it in the backlog, and gives the objects that are to be read.
     pub(super) fn account(&mut self, mut batch: Batch) -> Result<Vec<Arc<Object>>> {
         for finder in std::mem::take(&mut batch.empty) {
-            self.reading.judge_empty(&finder, self.ledger.is_some())?;
+            self.judge_empty(&finder)?;
         }
         self.more = batch.more;
         let found = self.tally.counts().objects_found;
@@ -100,5 +56,30 @@ impl Objects {
     pub(super) fn has_found_nothing(&self) -> bool {
         let counts = self.tally.counts();
         counts.objects_found == 0 && !counts.skipped.contains_key(&Skip::OtherShard)
+    }
+
+    /// A source with no name under it is an empty folder, unless it can only be a slip.
+    fn judge_empty(&self, finder: &Finder) -> Result<()> {
+        let (place, has_state) = (finder.place(), self.ledger.is_some());
+        let uri = place.uri();
+        let names_file =
+            !place.name.is_empty() && resource_of(&uri) != resource_of(&format!("{uri}/"));
+        let no_folder = place.store.bucket().is_none() && !Path::new(&uri).exists();
+        // A job that remembers may have archived its file, or may be waiting for it.
+        let is_slip = if names_file { !has_state } else { no_folder };
+        if is_slip && self.reading.watch.is_none() {
+            return Err(Error::not_found(format!(
+                "{uri} does not exist{}",
+                if uri.contains('*') {
+                    ": names are literal, and patterns go in --glob"
+                } else {
+                    ""
+                }
+            )));
+        }
+        if self.reading.watch.is_none() && !has_state {
+            tracing::warn!("there is nothing in {uri}");
+        }
+        Ok(())
     }
 }

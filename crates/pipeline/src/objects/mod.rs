@@ -5,6 +5,7 @@ mod discover;
 mod intake;
 mod memory;
 mod owed;
+mod preview;
 mod progress;
 mod settings;
 mod source;
@@ -29,9 +30,9 @@ use self::{
 };
 pub use self::{
     discover::Following,
-    intake::Preview,
     memory::OnChange,
     owed::AfterRead,
+    preview::Preview,
     settings::Reading,
     tally::{Counts, Tally},
 };

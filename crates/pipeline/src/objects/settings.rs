@@ -1,8 +1,6 @@
-use std::{path::Path, time::Duration};
+use std::time::Duration;
 
-use bucketline_core::{Error, Result};
-use bucketline_layout::resource_of;
-use bucketline_reader::{Finder, Order, Settings, Shard};
+use bucketline_reader::{Order, Settings, Shard};
 use bucketline_schema::{OnDrift, Overrides};
 
 use super::{AfterRead, Following, OnChange};
@@ -57,32 +55,5 @@ impl Default for Reading {
             following: None,
             shard: None,
         }
-    }
-}
-
-impl Reading {
-    /// A source with no name under it is an empty folder, unless it can only be a slip.
-    pub(super) fn judge_empty(&self, finder: &Finder, has_state: bool) -> Result<()> {
-        let place = finder.place();
-        let uri = place.uri();
-        let names_file =
-            !place.name.is_empty() && resource_of(&uri) != resource_of(&format!("{uri}/"));
-        let no_folder = place.store.bucket().is_none() && !Path::new(&uri).exists();
-        // A job that remembers may have archived its file, or may be waiting for it.
-        let is_slip = if names_file { !has_state } else { no_folder };
-        if is_slip && self.watch.is_none() {
-            return Err(Error::not_found(format!(
-                "{uri} does not exist{}",
-                if uri.contains('*') {
-                    ": names are literal, and patterns go in --glob"
-                } else {
-                    ""
-                }
-            )));
-        }
-        if self.watch.is_none() && !has_state {
-            tracing::warn!("there is nothing in {uri}");
-        }
-        Ok(())
     }
 }

@@ -7,16 +7,14 @@ use std::{
 
 use bucketline::{
     Crc32c, Error, Location, Result,
-    layout::resource_from,
     pipeline::{Counts, Piped, Preview, Reading, Settings, State},
-    sink,
-    spool::{Lock, Producer, Spool},
+    spool::{Producer, Spool},
     store::Place,
 };
 
-use super::Run;
+use super::{Run, slot::Slot};
 use crate::{
-    args::streams::state_home,
+    args::state::state_home,
     commands::{Context, input::bare_uri},
     exit::Done,
     signals::Stop,
@@ -31,39 +29,6 @@ pub(super) struct Plan<'a> {
     pub settings: Settings,
     pub reading: Reading,
     pub resource: String,
-}
-
-/// One of the folders `name`, `name-1`, `name-2` and so on, which runs that are alike take in turn.
-struct Slot {
-    folder: PathBuf,
-    _lock: Lock,
-}
-
-impl Slot {
-    fn folder(first: &Path, number: u32) -> PathBuf {
-        let mut name = first.as_os_str().to_owned();
-        if number > 0 {
-            name.push(format!("-{number}"));
-        }
-        name.into()
-    }
-
-    fn take(folder: PathBuf) -> Result<Option<Self>> {
-        Ok(Lock::take(&folder)?.map(|lock| Self { folder, _lock: lock }))
-    }
-
-    fn first_free(first: &Path) -> Result<Self> {
-        let mut slots = (0..).filter_map(|n| Self::take(Self::folder(first, n)).transpose());
-        slots.next().expect("there is no last number")
-    }
-}
-
-impl Run {
-    pub(super) fn pipe_resource(&self, sink: &sink::Settings) -> Result<String> {
-        const SOURCE: &str = "stdin";
-        let template = self.writing.source_resource(sink)?;
-        template.map_or(Ok(SOURCE.into()), |template| resource_from(&template, SOURCE))
-    }
 }
 
 impl Plan<'_> {
@@ -178,9 +143,7 @@ impl Plan<'_> {
         let bar = progress::show(&tally);
         let summary = piped.run(&self.destination, settings, stop.clone().requested()).await?;
         drop(bar);
-        let counts = tally.counts();
-        let done = report::remarks(&piped.unused_types(), &counts, settings.rejects.as_ref());
-        report::run(self.context, &summary, &counts, &self.destination, settings)?;
-        Ok(if summary.after_write_conflicts > 0 { Done::WithRemarks } else { done })
+        let (counts, unused) = (tally.counts(), piped.unused_types());
+        Ok(report::run(self.context, &summary, &counts, &unused, &self.destination, settings)?)
     }
 }

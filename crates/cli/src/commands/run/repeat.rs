@@ -10,7 +10,8 @@ use bucketline::{
     store::Place,
 };
 
-use super::{Input, Run};
+use super::Run;
+use crate::commands::input::Input;
 
 impl Run {
     /// Refuses a `--run-id` whose committed run holds only other resources than this one would
