@@ -115,6 +115,10 @@ fn a_taken_target_parks_the_action_until_it_is_retried() {
     let [left] = &world.names("gs://raw/in")[..] else { panic!("one source must stay") };
     let explained = world.run(&format!("state explain st gs://raw/in/{left} --json")).ok().json();
     assert!(explained["parked"].as_str().unwrap().contains("done/day.csv"), "{explained}");
+    for (object, count) in [(left.as_str(), 1), ("other.csv", 0)] {
+        let plan = world.run(&format!("state retry st gs://raw/in/{object} --dry-run")).ok();
+        assert_eq!(plan.stderr.matches("would retry").count(), count, "{object}");
+    }
     world.run("state retry st").code(3);
 
     world.server.delete("raw", "done/day.csv");

@@ -13,7 +13,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use crate::{
     ObjectsPosition,
     job::Saved,
-    objects::{Entry, Memory, Parked},
+    objects::{Entry, Memory},
 };
 
 /// The state of a job that reads objects, as last saved.
@@ -86,7 +86,7 @@ impl Inspection {
             pending_rows: pending
                 .and_then(|pending| pending.write.as_ref())
                 .map(|write| write.rows()),
-            parked: self.parked().map(|parked| parked.reason.clone()).collect(),
+            parked: self.parked(None),
             last_listing: position.and_then(|position| position.feed.listed),
         })
     }
@@ -95,9 +95,8 @@ impl Inspection {
     pub async fn explain(&self, connector: &Connector, object: &Place) -> Result<Explanation> {
         let uri = object.uri();
         let entry: Option<Entry> = self.snapshot.ledger.get(&uri).await?;
-        let parked = self.parked().find(|parked| parked.task.source() == Some(&uri));
         Ok(Explanation {
-            parked: parked.map(|parked| parked.reason.clone()),
+            parked: self.parked(Some(object)).into_iter().next(),
             uri,
             generation_read: entry.as_ref().map(|entry| entry.generation),
             resumes_at: entry.and_then(|entry| entry.at),
@@ -105,8 +104,10 @@ impl Inspection {
         })
     }
 
-    fn parked(&self) -> impl Iterator<Item = &Parked> {
-        self.snapshot.payload.iter().flat_map(|saved| &saved.position.actions.parked)
+    /// Why each after-read action waits for `state retry`, or only that of `object`.
+    pub fn parked(&self, object: Option<&Place>) -> Vec<String> {
+        let all = self.snapshot.payload.iter().flat_map(|saved| &saved.position.actions.parked);
+        all.filter(|parked| parked.concerns(object)).map(|parked| parked.reason.clone()).collect()
     }
 
     async fn foresee(&self, connector: &Connector, hint: Hint) -> Result<String> {

@@ -56,7 +56,7 @@ async fn retry_one(
     };
     let uri = object.map(Place::uri);
     let parked = &mut saved.position.actions.parked;
-    let chosen = parked.extract_if(.., |it| uri.is_none() || it.task.source() == uri.as_deref());
+    let chosen = parked.extract_if(.., |it| it.concerns(object));
     let owed = chosen.map(|it| if_exists.into_iter().fold(it.task, Task::if_exists));
     let mut actions = Actions { owed: owed.collect(), parked: Vec::new() };
     let tried = actions.owed.len() as u64;

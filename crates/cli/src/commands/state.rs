@@ -76,11 +76,14 @@ impl State {
                     print(context, &state.explain(&context.connector, &object).await?)?;
                 }
             }
-            Self::Retry { location, .. } if context.common.dry_run => {
-                let each = overviews(&context.open(&location)?).await?;
-                each.iter()
-                    .flat_map(|overview| &overview.parked)
-                    .for_each(|reason| tracing::info!("would retry: {reason}"));
+            Self::Retry { location, object, .. } if context.common.dry_run => {
+                let object = object.map(|object| context.open(&object)).transpose()?;
+                for place in
+                    pipeline::checkpoints(&context.open(&location)?, object.as_ref()).await?
+                {
+                    let parked = Inspection::read(&place).await?.parked(object.as_ref());
+                    parked.iter().for_each(|reason| tracing::info!("would retry: {reason}"));
+                }
             }
             Self::Retry { location, object, if_exists } => {
                 let object = object.map(|object| context.open(&object)).transpose()?;

@@ -38,7 +38,7 @@ pub use self::{
 };
 pub(crate) use self::{
     memory::{Entry, Memory},
-    owed::{Actions, Parked},
+    owed::Actions,
 };
 use crate::{Shards, piped::Progress};
 

@@ -3,7 +3,7 @@
 use bucketline_core::{Error, ErrorKind, ObjectInfo, Result};
 use bucketline_executor::{Action, DEFAULT_CONCURRENCY, Executor, Outcome, Record, Subject, Task};
 use bucketline_reader::{Finder, Hint};
-use bucketline_store::Connector;
+use bucketline_store::{Connector, Place};
 use futures::{StreamExt, stream};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -59,6 +59,13 @@ impl AfterRead {
             }
         }
         Ok(task)
+    }
+}
+
+impl Parked {
+    /// Whether it acts on `object`. With none, any does.
+    pub fn concerns(&self, object: Option<&Place>) -> bool {
+        object.is_none_or(|object| self.task.source() == Some(&object.uri()))
     }
 }
 
