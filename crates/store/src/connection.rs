@@ -40,7 +40,7 @@ pub struct Connection {
 pub struct RequestLimit {
     /// The most requests at once. A read counts until its stream ends or is dropped.
     pub most: NonZeroUsize,
-    /// Look-ups and deletes that would have to wait go together, up to 100 in one request.
+    /// Look-ups and deletes that would have to wait go together, up to 20 in one request.
     pub batches: bool,
 }
 

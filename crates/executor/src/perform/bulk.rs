@@ -82,18 +82,22 @@ fn is_light(task: &Task) -> bool {
     is_quick && uris(task).all(|uri| uri.starts_with("gs://"))
 }
 
-/// After each round of tasks, halves the limit if requests were retried, and else raises it.
+/// One retry in this many tasks is a stray fault, and no sign of too much load.
+const TASKS_PER_STRAY_RETRY: usize = 10;
+
+/// After each round of tasks, halves the limit if many requests were retried, and else raises it.
 struct Pace {
     limit: usize,
     most: usize,
     retries: u64,
-    /// The tasks that have yet to end in this round.
+    /// The tasks of this round, and those that have yet to end.
+    round: usize,
     left: usize,
 }
 
 impl Pace {
     fn new(most: usize, retries: u64) -> Self {
-        Self { limit: most, most, retries, left: 1 }
+        Self { limit: most, most, retries, round: 1, left: 1 }
     }
 
     fn is_full(&self) -> bool {
@@ -106,9 +110,11 @@ impl Pace {
         if self.left > 0 {
             return;
         }
+        let strays = (self.round / TASKS_PER_STRAY_RETRY) as u64;
         // The tasks under way were started at the old limit, so they make up the next round.
-        self.left = self.limit.max(running);
-        self.limit = match retries > self.retries {
+        self.round = self.limit.max(running);
+        self.left = self.round;
+        self.limit = match retries > self.retries + strays {
             true => self.limit.div_ceil(2),
             false => self.limit.saturating_add(self.limit.div_ceil(8)).min(self.most),
         };
@@ -118,7 +124,7 @@ impl Pace {
 
 #[cfg(test)]
 #[test]
-fn the_pace_halves_once_a_round_and_recovers() {
+fn the_pace_halves_once_a_round_recovers_and_bears_stray_faults() {
     let mut pace = Pace::new(64, 0);
     let mut limit_after = |tasks: u64, retries: &dyn Fn(u64) -> u64| {
         (1..=tasks).for_each(|task| pace.observe(retries(task), 0));
@@ -128,4 +134,5 @@ fn the_pace_halves_once_a_round_and_recovers() {
     assert_eq!(limit_after(1, &|_| 65), 16);
     assert_eq!(limit_after(200, &|task| 65 + task), 1);
     assert_eq!(limit_after(700, &|_| 265), 64);
+    assert_eq!(limit_after(1000, &|task| 265 + task / 20), 64);
 }

@@ -10,8 +10,8 @@ use object_store::client::HttpRequest;
 
 use super::{Reply, header, request};
 
-/// The most calls that GCS takes in one batch.
-pub(super) const MOST_CALLS: usize = 100;
+/// GCS takes 100. But every call waits for its whole batch, which a server may work through in turn.
+pub(super) const MOST_CALLS: usize = 20;
 const MOST_HEADERS: usize = 64;
 
 /// The request that carries `calls`, which have neither headers nor bodies of their own.
