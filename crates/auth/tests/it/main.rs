@@ -1,6 +1,11 @@
 //! Credentials of every kind against the test server's token endpoints.
 
-use std::{env, fs, net::TcpListener, process::Command, time::Duration};
+use std::{
+    env, fs,
+    net::{SocketAddr, TcpListener},
+    process::Command,
+    time::Duration,
+};
 
 use bucketline_auth::{Authenticator, Source};
 use bucketline_core::ErrorKind;
@@ -63,29 +68,37 @@ fn default_credentials_are_the_named_file_then_gcloud_then_the_metadata_server()
     assert!(find(&variables).identity().starts_with("service account"));
 }
 
-/// Google's client prefers the process's `GCE_METADATA_HOST` to any other, so this test starts
-/// itself again with that variable naming its server.
-#[tokio::test]
-async fn the_metadata_server_gives_a_token() {
+/// Google's client prefers the process's `GCE_METADATA_HOST` to any other. So this runs `test` again
+/// with that variable naming `host`, and gives default credentials only in that second process.
+fn on_metadata_host(test: &str, host: SocketAddr) -> Option<Authenticator> {
     if let Ok(host) = env::var("BUCKETLINE_TEST_METADATA_HOST") {
-        let token = bearer(&authenticator(find(&[("GCE_METADATA_HOST", &host)]))).await;
-        return assert!(token.starts_with("ya29."));
+        return Some(authenticator(find(&[("GCE_METADATA_HOST", &host)])));
     }
-    let server = Server::start();
     let names = ["BUCKETLINE_TEST_METADATA_HOST", "GCE_METADATA_HOST", "GCE_METADATA_IP"];
     let child = Command::new(env::current_exe().unwrap())
-        .args(["--exact", "the_metadata_server_gives_a_token"])
-        .envs(names.map(|name| (name, server.address().to_string())))
+        .args(["--exact", test])
+        .envs(names.map(|name| (name, host.to_string())))
         .output()
         .unwrap();
-    assert!(child.status.success(), "{}", String::from_utf8_lossy(&child.stdout));
-    assert_eq!(server.requests_of(Kind::Metadata).len(), 1);
+    let report = String::from_utf8_lossy(&child.stdout);
+    assert!(report.contains("ok. 1 passed"), "{report}");
+    None
+}
+
+#[tokio::test]
+async fn the_metadata_server_gives_a_token() {
+    let server = Server::start();
+    match on_metadata_host("the_metadata_server_gives_a_token", server.address()) {
+        Some(authenticator) => assert!(bearer(&authenticator).await.starts_with("ya29.")),
+        None => assert_eq!(server.requests_of(Kind::Metadata).len(), 1),
+    }
 }
 
 #[tokio::test]
 async fn a_machine_without_credentials_soon_says_what_to_do() {
-    let closed = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
-    let authenticator = authenticator(find(&[("GCE_METADATA_HOST", &closed)]));
+    let closed = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let test = "a_machine_without_credentials_soon_says_what_to_do";
+    let Some(authenticator) = on_metadata_host(test, closed) else { return };
     for kind in [ErrorKind::Unavailable; 3].into_iter().chain([ErrorKind::Denied]) {
         let error = authenticator.token().await.err().unwrap();
         assert_eq!(error.kind(), kind, "{error}");

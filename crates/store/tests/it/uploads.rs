@@ -179,7 +179,7 @@ async fn cancel_and_drop_end_the_session() {
     store.upload("a", &with_id("w")).await.unwrap().cancel().await.unwrap();
     assert_eq!(server.open_uploads(), 0);
     drop(store.upload("b", &with_id("w")).await.unwrap());
-    eventually(|| server.open_uploads() == 0).await;
+    until(|| server.open_uploads() == 0).await;
     assert!(server.requests_of(Kind::FinalizeUpload).is_empty());
 }
 
@@ -195,7 +195,7 @@ async fn the_next_chunk_fills_while_few_are_in_flight() {
         upload.write(noise(CHUNK_UNIT - 1)).await.unwrap();
         uploads.push(upload);
     }
-    eventually(|| gate.held() >= 2).await;
+    until(|| gate.held() >= 2).await;
     tokio::time::sleep(Duration::from_millis(50)).await;
     assert_eq!(gate.held(), 2);
     gate.release();
@@ -212,15 +212,6 @@ async fn a_request_that_gets_no_answer_is_retried() {
     create(&*store, "a", "text").await.unwrap();
     gate.release();
     assert_eq!(server.get("lake", "a").unwrap().text(), "text");
-}
-
-async fn eventually(holds: impl Fn() -> bool) {
-    let waiting = async {
-        while !holds() {
-            tokio::time::sleep(Duration::from_millis(2)).await;
-        }
-    };
-    tokio::time::timeout(Duration::from_secs(60), waiting).await.unwrap();
 }
 
 #[tokio::test]
