@@ -90,6 +90,17 @@ pub trait Store: fmt::Debug + Send + Sync + 'static {
     /// holds this content is success, and other content there is a `Conflict`.
     async fn rename(&self, source: &ObjectInfo, target: &str) -> Result<ObjectInfo>;
 
+    /// Like [`Store::rename`], but the move may outlast a power cut only after [`Store::sync`] of
+    /// `folder`, which is above both names. Thousands of files then share one wait.
+    async fn rename_unsynced(
+        &self,
+        source: &ObjectInfo,
+        target: &str,
+        _folder: &str,
+    ) -> Result<ObjectInfo> {
+        self.rename(source, target).await
+    }
+
     /// Copies `source`, an object of the store `from`, to `target` in this store. Between buckets
     /// the server copies, keeping the content type, the other headers, the metadata and the class.
     /// A source that has gone is `NotFound`. An unmet `condition` is a `Conflict`, and so is a

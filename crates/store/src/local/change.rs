@@ -1,5 +1,5 @@
 //! The steps that give a file a name or take it away. Each blocks, and is durable when it returns,
-//! unless its draft is synced later.
+//! unless its whole file system is synced later.
 
 use std::{
     fs::{self, File},
@@ -13,6 +13,7 @@ use tempfile::TempPath;
 use super::{
     draft::Draft,
     path::{failed, folder_of, found, stat},
+    volume,
 };
 use crate::Condition;
 
@@ -94,7 +95,13 @@ pub(super) fn prune(folder: &Path) {
     _ = fs::remove_dir(folder);
 }
 
-pub(super) fn rename(source: &Path, generation: Generation, target: &Path) -> Result<ObjectInfo> {
+/// The caller will sync the file system of the folder `synced_with`.
+pub(super) fn rename(
+    source: &Path,
+    generation: Generation,
+    target: &Path,
+    synced_with: Option<&Path>,
+) -> Result<ObjectInfo> {
     let moved = stat(target)?;
     if let Some(moved) = moved.clone().filter(|file| file.generation == generation)
         && stat(source)?.is_none_or(|file| file.generation != generation)
@@ -106,31 +113,42 @@ pub(super) fn rename(source: &Path, generation: Generation, target: &Path) -> Re
         return Err(replaced(source));
     }
     match moved {
-        None => move_file(source, target),
-        Some(_) => drop_duplicate(source, target),
+        None => move_file(source, &folder, target, synced_with),
+        Some(_) => drop_duplicate(source, target).and_then(|()| folder.sync_all()),
     }
-    .and_then(|()| folder.sync_all())
     .map_err(failed(&format!("move {} to", source.display()), target))?;
     stat(target)?.ok_or_else(|| gone(target))
 }
 
-fn move_file(source: &Path, target: &Path) -> io::Result<()> {
-    // The draft holds the target's folder open, and takes the bytes if they have to be copied.
-    let draft = Draft::create(target)?;
+/// `folder` is that of `source`.
+fn move_file(
+    source: &Path,
+    folder: &File,
+    target: &Path,
+    synced_with: Option<&Path>,
+) -> io::Result<()> {
     // A relative link would point elsewhere from its new folder.
     let renamed = match source.is_symlink() {
         true => Err(ErrorKind::CrossesDevices.into()),
-        false => rename_new(source, target),
+        false => Draft::with_folders(target, |_| rename_new(source, target)),
     };
-    let moved = match renamed {
+    let mut draft = match renamed {
         Err(error) if error.kind() == ErrorKind::CrossesDevices => {
-            copy_file(source, &draft.path(target))
-                .and_then(|()| rename_new(&draft.path(target), target))
-                .and_then(|()| draft.settle(target))
-                .and_then(|()| fs::remove_file(source))
+            return move_by_copy(source, target).and_then(|()| folder.sync_all());
         }
-        renamed => renamed.and_then(|()| draft.settle(target)),
+        renamed => renamed?,
     };
+    draft.is_synced_later = synced_with.is_some_and(|root| volume::covers(root, folder_of(target)));
+    draft.settle(target)?;
+    if draft.is_synced_later { Ok(()) } else { folder.sync_all() }
+}
+
+fn move_by_copy(source: &Path, target: &Path) -> io::Result<()> {
+    let draft = Draft::create(target)?;
+    let moved = copy_file(source, &draft.path(target))
+        .and_then(|()| rename_new(&draft.path(target), target))
+        .and_then(|()| draft.settle(target))
+        .and_then(|()| fs::remove_file(source));
     draft.remove(target)?;
     moved
 }

@@ -3,9 +3,9 @@
 use std::{
     collections::BTreeSet,
     fs::{self, File},
-    io::{self, ErrorKind, Seek, SeekFrom, Write},
+    io::{self, ErrorKind, IoSlice, Seek, SeekFrom, Write},
     path::{Path, PathBuf},
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::{Mutex, MutexGuard, PoisonError, RwLock},
     time::{Duration, SystemTime, UNIX_EPOCH},
 };
 
@@ -21,6 +21,9 @@ const SUFFIX: &str = ".tmp";
 /// The folders that this process made and that hold only drafts. Uploads share folders, so the
 /// last to be cancelled must know what the first one made.
 static NEW_FOLDERS: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+
+/// Held alone to remove such folders, and shared while a folder waits for its first file.
+static REMOVAL: RwLock<()> = RwLock::new(());
 
 /// The last modification time given out. The kernel's own is too coarse to tell writes apart.
 static LAST_STAMP: Mutex<SystemTime> = Mutex::new(UNIX_EPOCH);
@@ -46,20 +49,28 @@ pub(crate) struct Draft {
 
 impl Draft {
     pub(super) fn create(target: &Path) -> Result<Self> {
-        let mut made = lock(&NEW_FOLDERS);
+        let create = |draft: &Self| File::create_new(draft.path(target)).map(drop);
+        Self::with_folders(target, create).map_err(failed("write", target))
+    }
+
+    /// Makes the folders above `target`, in which `fill` must then put a file.
+    pub(super) fn with_folders(
+        target: &Path,
+        fill: impl Fn(&Self) -> io::Result<()>,
+    ) -> io::Result<Self> {
+        let kept = REMOVAL.read().unwrap_or_else(PoisonError::into_inner);
         let folders = target.ancestors().skip(1);
-        made.extend(folders.clone().take_while(|folder| !folder.exists()).map(Path::to_owned));
+        let missing: Vec<_> = folders.clone().take_while(|folder| !folder.exists()).collect();
+        let mut made = lock(&NEW_FOLDERS);
+        made.extend(missing.into_iter().map(Path::to_owned));
         let new_folders = folders.take_while(|folder| made.contains(*folder)).count();
+        drop(made);
         let draft = Self { id: fastrand::u64(..), new_folders, is_synced_later: false };
-        let create = || make_folder(target).and_then(|()| File::create_new(draft.path(target)));
+        let create = || make_folder(target).and_then(|()| fill(&draft));
         // Another process may remove an empty folder between the two steps.
         let created = found(create()).transpose().unwrap_or_else(create);
-        drop(made);
-        if let Err(error) = created {
-            draft.remove_folders(target);
-            return Err(failed("write", target)(error));
-        }
-        Ok(draft)
+        drop(kept);
+        created.map(|()| draft).inspect_err(|_| draft.remove_folders(target))
     }
 
     pub(super) fn path(&self, target: &Path) -> PathBuf {
@@ -69,10 +80,7 @@ impl Draft {
     pub(super) fn append(&self, target: &Path, pieces: &[Bytes]) -> io::Result<File> {
         let mut file = File::options().write(true).open(self.path(target))?;
         let start = file.seek(SeekFrom::End(0))?;
-        let mut buffered = io::BufWriter::new(&file);
-        pieces.iter().try_for_each(|piece| buffered.write_all(piece))?;
-        buffered.flush()?;
-        drop(buffered);
+        write_together(&file, pieces)?;
         start_writeback(&file, start);
         Ok(file)
     }
@@ -84,6 +92,7 @@ impl Draft {
     }
 
     fn remove_folders(&self, target: &Path) {
+        let _alone = REMOVAL.write().unwrap_or_else(PoisonError::into_inner);
         let mut made = lock(&NEW_FOLDERS);
         for folder in target.ancestors().skip(1).take(self.new_folders) {
             if found(fs::remove_dir(folder)).is_ok() {
@@ -102,6 +111,21 @@ impl Draft {
         }
         Ok(())
     }
+}
+
+/// One large write costs the system far less than several small ones.
+fn write_together(mut file: &File, pieces: &[Bytes]) -> io::Result<()> {
+    let mut slices: Vec<_> = pieces.iter().map(|piece| IoSlice::new(piece)).collect();
+    slices.retain(|slice| !slice.is_empty());
+    let mut rest = &mut slices[..];
+    while !rest.is_empty() {
+        match file.write_vectored(rest) {
+            Ok(0) => return Err(ErrorKind::WriteZero.into()),
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            written => IoSlice::advance_slices(&mut rest, written?),
+        }
+    }
+    Ok(())
 }
 
 fn make_folder(target: &Path) -> io::Result<()> {

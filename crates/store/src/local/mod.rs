@@ -8,7 +8,10 @@ mod read;
 mod upload;
 mod volume;
 
-use std::{ops::Range, path::Path};
+use std::{
+    ops::Range,
+    path::{Path, PathBuf},
+};
 
 use async_trait::async_trait;
 use bucketline_core::{Crc32c, Error, ErrorKind, Generation, ObjectInfo, Result};
@@ -51,6 +54,17 @@ impl LocalStore {
             self.discard(&staged).await?;
         }
         published
+    }
+
+    async fn move_to(
+        &self,
+        source: &ObjectInfo,
+        target: &str,
+        synced_with: Option<PathBuf>,
+    ) -> Result<ObjectInfo> {
+        let (from, to, generation) = (path_of(&source.name)?, path_of(target)?, source.generation);
+        let rename = move || change::rename(&from, generation, &to, synced_with.as_deref());
+        Ok(ObjectInfo { crc32c: source.crc32c, ..Task::blocking(rename).await? })
     }
 
     fn draft_of(&self, staged: &Staged) -> Result<(Draft, Generation)> {
@@ -155,9 +169,16 @@ impl Store for LocalStore {
     }
 
     async fn rename(&self, source: &ObjectInfo, target: &str) -> Result<ObjectInfo> {
-        let (from, to, generation) = (path_of(&source.name)?, path_of(target)?, source.generation);
-        let moved = Task::blocking(move || change::rename(&from, generation, &to)).await?;
-        Ok(ObjectInfo { crc32c: source.crc32c, ..moved })
+        self.move_to(source, target, None).await
+    }
+
+    async fn rename_unsynced(
+        &self,
+        source: &ObjectInfo,
+        target: &str,
+        folder: &str,
+    ) -> Result<ObjectInfo> {
+        self.move_to(source, target, Some(Path::new("/").join(folder))).await
     }
 
     async fn copy(
