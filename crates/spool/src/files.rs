@@ -1,13 +1,17 @@
 //! Files and folders that only their owner can read.
 
 use std::{
-    fs::{DirBuilder, File, TryLockError},
-    io,
+    fs::{self, DirBuilder, File, TryLockError},
+    io::{self, ErrorKind},
     os::unix::fs::{DirBuilderExt, OpenOptionsExt},
-    path::Path,
+    path::{Path, PathBuf},
+    thread,
 };
 
 use bucketline_core::{Error, Result};
+
+/// The most threads that remove files.
+const REMOVERS: usize = 4;
 
 /// The sole use of a private folder, until this is dropped or its process dies.
 #[derive(Debug)]
@@ -50,6 +54,22 @@ pub(crate) fn reserve(file: &File, size: u64) -> io::Result<()> {
 #[cfg(not(target_os = "linux"))]
 pub(crate) fn reserve(_: &File, _: u64) -> io::Result<()> {
     Ok(())
+}
+
+/// Removes files on several threads, since freeing their cached pages is slow.
+/// One that has gone is no failure.
+pub(crate) fn remove_all(paths: &[PathBuf]) -> io::Result<()> {
+    let remove = |share: &[PathBuf]| {
+        let mut outcomes = share.iter().map(fs::remove_file);
+        outcomes.find(|it| it.as_ref().is_err_and(|it| it.kind() != ErrorKind::NotFound))
+    };
+    let mut shares = paths.chunks(paths.len().div_ceil(REMOVERS).max(REMOVERS));
+    thread::scope(|scope| {
+        let own = shares.next().unwrap_or_default();
+        let others: Vec<_> = shares.map(|share| scope.spawn(move || remove(share))).collect();
+        let others = others.into_iter().map(|it| it.join().expect("removing does not panic"));
+        remove(own).into_iter().chain(others.flatten()).collect()
+    })
 }
 
 pub(crate) fn failed(path: &Path) -> impl Fn(io::Error) -> Error {

@@ -12,7 +12,7 @@ use bucketline_core::{Error, ErrorKind, Result};
 
 use crate::{
     Reader,
-    files::{create, failed, make_folder},
+    files::{create, failed, make_folder, remove_all},
     shared::{Contents, Shared},
 };
 
@@ -91,25 +91,17 @@ impl Segment {
 
     /// Frees the pieces that lie inside `range`, except the last, which tells the size.
     pub fn release(&self, range: Range<u64>) -> Result<()> {
-        let inside = self.pieces().into_iter().rev().skip(1);
-        for piece in inside.filter(|it| range.start <= it.start && it.end <= range.end).rev() {
-            fs::remove_file(self.piece(piece.start)).map_err(failed(&self.folder))?;
-            self.shared.change(|state| {
-                state.used -= piece.end - piece.start;
-                state.segments.entry(self.name.clone()).or_default().pieces.remove(&piece.start);
-            });
-        }
-        Ok(())
+        let mut pieces = self.pieces();
+        pieces.pop();
+        pieces.retain(|piece| range.start <= piece.start && piece.end <= range.end);
+        self.free(&pieces)
     }
 
     /// Frees all of a segment that has ended.
     pub fn remove(&self) -> Result<()> {
+        self.free(&self.pieces())?;
         fs::remove_dir_all(&self.folder).map_err(failed(&self.folder))?;
-        let size: u64 = self.pieces().iter().map(|piece| piece.end - piece.start).sum();
-        self.shared.change(|state| {
-            state.used -= size;
-            state.segments.remove(&self.name);
-        });
+        self.shared.look().segments.remove(&self.name);
         Ok(())
     }
 
@@ -138,6 +130,17 @@ impl Segment {
 
     pub(crate) fn error(&self, kind: ErrorKind, cause: &str) -> Error {
         Error::new(kind, format!("{}: {cause}", self.folder.display()))
+    }
+
+    fn free(&self, pieces: &[Range<u64>]) -> Result<()> {
+        let paths: Vec<_> = pieces.iter().map(|piece| self.piece(piece.start)).collect();
+        remove_all(&paths).map_err(failed(&self.folder))?;
+        self.shared.change(|state| {
+            let Some(contents) = state.segments.get_mut(&self.name) else { return };
+            let freed = pieces.iter().filter(|it| contents.pieces.remove(&it.start).is_some());
+            state.used -= freed.map(|piece| piece.end - piece.start).sum::<u64>();
+        });
+        Ok(())
     }
 
     fn pieces(&self) -> Vec<Range<u64>> {
