@@ -103,7 +103,7 @@ CASES = (
         TENANTS,
         "ndjson",
         "parquet",
-        scale=3,
+        scale=9,
         peers=("DuckDB", "Polars"),
         flags=("--memory=256MiB",),
         partition_by="tenant",

@@ -1,7 +1,7 @@
 //! How a sink divides its part of the process's memory.
 
 use std::sync::{
-    Arc, Mutex, MutexGuard, PoisonError,
+    Arc, Mutex, MutexGuard,
     atomic::{AtomicUsize, Ordering::Relaxed},
 };
 
@@ -9,7 +9,7 @@ use bucketline_core::Result;
 use bucketline_store::Store;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use crate::{roll::Fill, task::blocking};
+use crate::{roll::Fill, shared::lock, task::blocking};
 
 /// Past this many, splitting each chunk among writers costs more than sorting does.
 const MOST_STREAMS: usize = 16;
@@ -133,7 +133,7 @@ impl Meter {
     }
 
     pub fn fill(&self) -> MutexGuard<'_, Fill> {
-        self.fill.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.fill)
     }
 
     pub fn get(&self) -> usize {

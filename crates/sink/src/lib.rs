@@ -37,6 +37,7 @@ mod partition;
 mod pending;
 mod plan;
 mod prepared;
+mod queued;
 mod resource;
 mod roll;
 mod rows;

@@ -5,15 +5,18 @@ use std::sync::{Arc, atomic::Ordering::Relaxed};
 use bucketline_core::Result;
 use bucketline_encode::Encoder;
 use bucketline_manifest::{Closed, Entry};
-use bucketline_schema::Chunk;
 use bucketline_store::{Staged, Upload, WriteOptions};
 use bytes::Bytes;
+use futures::{TryFutureExt, future::try_join};
+use tokio::sync::mpsc;
 
 use crate::{
     pending::{Pending, SYNCED_ALONE},
     plan::Route,
+    queued::Queued,
     roll::Fill,
     shared::{Shared, warn_if_left},
+    shelf::Shelved,
 };
 
 pub(crate) struct Object {
@@ -47,14 +50,13 @@ impl Object {
         })
     }
 
-    pub async fn write(&mut self, chunk: Chunk) -> Result<()> {
-        self.fill.rows += chunk.rows() as u64;
-        self.fill.input += chunk.memory_size() as u64;
-        self.encode(move |encoder| encoder.write(&chunk)).await
+    /// Encodes `queued`, and uploads the bytes of each chunk while the next is encoded.
+    pub async fn write(&mut self, queued: Vec<Queued>) -> Result<()> {
+        self.step(queued, |_| Ok(())).await
     }
 
     pub async fn flush(&mut self) -> Result<()> {
-        self.encode(Encoder::flush).await?;
+        self.step(Vec::new(), Encoder::flush).await?;
         self.floor = self.encoder.as_ref().map_or(0, Encoder::memory_size);
         Ok(())
     }
@@ -64,10 +66,11 @@ impl Object {
         self.encoder.as_ref().map_or(0, Encoder::memory_size).saturating_sub(self.floor)
     }
 
-    /// Completes the object, and adds it to the write. A failure fails the write.
-    pub async fn close(mut self, reason: Closed) {
+    /// Completes the object with `last`, and adds it to the write. A failure fails the write.
+    pub async fn close(mut self, last: Vec<Queued>, reason: Closed) {
         let shared = self.shared.clone();
-        if shared.unless_failed(self.finish_encoding()).await.is_err() {
+        let finish = |encoder: Encoder| Ok((encoder.finish()?, ()));
+        if shared.unless_failed(self.encode(last, finish)).await.is_err() {
             return self.cancel().await;
         }
         // Staging is not interrupted, so that whatever it leaves is known and can be discarded.
@@ -78,37 +81,51 @@ impl Object {
         warn_if_left(self.upload.cancel().await);
     }
 
-    fn take_encoder(&mut self) -> Encoder {
-        self.encoder.take().expect("an object is cancelled once a step fails or is interrupted")
-    }
-
-    async fn encode(
+    async fn step(
         &mut self,
-        step: impl FnOnce(&mut Encoder) -> Result<()> + Send + 'static,
+        queued: Vec<Queued>,
+        then: fn(&mut Encoder) -> Result<()>,
     ) -> Result<()> {
-        let mut encoder = self.take_encoder();
-        let encoded =
-            self.shared.budget.compute(move || step(&mut encoder).map(|()| encoder)).await;
-        let mut encoder = encoded.map_err(|error| error.context(self.uri()))?;
-        let pieces = encoder.take();
+        let then = move |mut encoder| then(&mut encoder).map(|()| (encoder.take(), encoder));
+        let encoder = self.encode(queued, then).await?;
         self.fill.size = encoder.size();
         self.encoder = Some(encoder);
-        self.send(pieces).await
-    }
-
-    async fn finish_encoding(&mut self) -> Result<()> {
-        let encoder = self.take_encoder();
-        let pieces = self.shared.budget.compute(move || encoder.finish()).await;
-        self.send(pieces.map_err(|error| error.context(self.uri()))?).await
-    }
-
-    async fn send(&mut self, pieces: Vec<Bytes>) -> Result<()> {
-        for piece in pieces {
-            let size = piece.len() as u64;
-            self.upload.write(piece).await?;
-            self.shared.bytes_written.fetch_add(size, Relaxed);
-        }
         Ok(())
+    }
+
+    /// Writes `queued`, and does `then`, which gives the last bytes to upload.
+    async fn encode<T: Send + 'static>(
+        &mut self,
+        queued: Vec<Queued>,
+        then: impl FnOnce(Encoder) -> Result<(Vec<Bytes>, T)> + Send + 'static,
+    ) -> Result<T> {
+        let Self { shared, name, encoder, upload, fill, .. } = self;
+        let mut encoder = encoder.take().expect("an object is cancelled once a step fails");
+        for Queued { chunk, .. } in &queued {
+            fill.rows += chunk.rows() as u64;
+            fill.input += chunk.memory_size() as u64;
+        }
+        let (sender, mut made) = mpsc::unbounded_channel();
+        let encoding = shared.budget.compute(move || {
+            let emit = |pieces: Vec<Bytes>| pieces.into_iter().for_each(|it| _ = sender.send(it));
+            for one in queued {
+                emit(encoder.take());
+                encoder.write(&one.chunk)?;
+            }
+            let (pieces, outcome) = then(encoder)?;
+            emit(pieces);
+            Ok(outcome)
+        });
+        let sending = async {
+            while let Some(piece) = made.recv().await {
+                let size = piece.len() as u64;
+                upload.write(piece).await?;
+                shared.bytes_written.fetch_add(size, Relaxed);
+            }
+            Ok(())
+        };
+        let encoding = encoding.map_err(|error| error.context(shared.plan.place.store.uri(name)));
+        Ok(try_join(encoding, sending).await?.0)
     }
 
     async fn stage(self, reason: Closed) -> Result<()> {
@@ -135,15 +152,14 @@ impl Object {
         }
         Ok(())
     }
-
-    fn uri(&self) -> String {
-        self.shared.plan.place.store.uri(&self.name)
-    }
 }
 
 /// Puts a complete upload where it waits to become `target`.
 async fn hold(shared: &Arc<Shared>, staged: Staged, target: String) -> Result<Pending> {
     if staged.name == target {
+        if shared.plan.place.store.bucket().is_none() {
+            return Ok(Pending::Finalize(Shelved::Memory(staged)));
+        }
         let keeper = shared.clone();
         return shared.budget.compute(move || keeper.shelve(&staged).map(Pending::Finalize)).await;
     }

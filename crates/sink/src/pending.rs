@@ -30,9 +30,14 @@ impl Pending {
         }
     }
 
-    async fn publish(self, store: &dyn Store) -> Result<()> {
+    /// Publishes one of the `count` objects of a write.
+    async fn publish(self, place: &Place, count: usize) -> Result<()> {
+        let store = &place.store;
         match self {
             Self::Finalize(upload) => store.finalize(&upload.fetch().await?).await,
+            Self::Rename { source, target } if count > SYNCED_ALONE => {
+                store.rename_unsynced(&source, &target, &place.folder()).await
+            }
             Self::Rename { source, target } => store.rename(&source, &target).await,
         }
         .map(drop)
@@ -59,16 +64,15 @@ pub(crate) async fn publish_all(
     objects: &[Pending],
     may_be_gone: bool,
 ) -> Result<()> {
-    let store = &*place.store;
     // Loading one at a time keeps it to a few threads, each of which holds on to memory.
     let loaded = stream::iter(0..objects.len()).then(|at| objects[at].clone().loaded());
     let steps = loaded.map(|object| async move {
-        match object?.publish(store).await {
+        match object?.publish(place, objects.len()).await {
             Err(error) if may_be_gone && error.kind() == ErrorKind::NotFound => Ok(()),
             outcome => outcome,
         }
     });
-    let at_once = if store.bucket().is_some() { CONCURRENCY } else { OPEN_FILES };
+    let at_once = if place.store.bucket().is_some() { CONCURRENCY } else { OPEN_FILES };
     steps.buffer_unordered(at_once).try_collect::<()>().await?;
     sync_all(place, objects.len()).await
 }

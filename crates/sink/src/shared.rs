@@ -3,7 +3,7 @@
 use std::{
     mem,
     sync::{
-        Mutex, MutexGuard, PoisonError,
+        Arc, Mutex, MutexGuard, PoisonError,
         atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed},
     },
 };
@@ -14,6 +14,7 @@ use bucketline_store::Staged;
 use tokio::{runtime::Handle, sync::watch};
 
 use crate::{
+    Settings,
     budget::Budget,
     pending::{Pending, discard_all},
     plan::Plan,
@@ -55,6 +56,12 @@ impl Shared {
     pub fn weighed_size(&self) -> Option<u64> {
         let is_table = !self.plan.settings.encoding.format().is_text();
         Some(self.wanted_size.load(Relaxed)).filter(|size| is_table && *size < SMALL_OBJECT)
+    }
+
+    /// Whether writers must watch how far their objects are filled.
+    pub fn ends_objects(&self) -> bool {
+        let Settings { roll_size, roll_records, .. } = self.plan.settings;
+        roll_size.or(roll_records).or(self.weighed_size()).is_some()
     }
 
     /// Records `error`, unless there was one before.
@@ -106,6 +113,35 @@ impl Drop for Shared {
         let (store, (_, objects)) = (self.plan.place.store.clone(), self.take_complete());
         if let Some(runtime) = Handle::try_current().ok().filter(|_| !objects.is_empty()) {
             runtime.spawn(async move { warn_if_left(discard_all(&*store, objects).await) });
+        }
+    }
+}
+
+/// Fails the write if it is dropped while some records are between two places.
+pub(crate) struct Call {
+    shared: Arc<Shared>,
+    pub is_half_done: bool,
+}
+
+impl Call {
+    pub fn new(shared: &Arc<Shared>) -> Self {
+        Self { shared: shared.clone(), is_half_done: false }
+    }
+
+    /// Runs `work`, which is half done until it ends.
+    pub async fn whole<T>(mut self, work: impl Future<Output = T>) -> T {
+        self.is_half_done = true;
+        let outcome = work.await;
+        self.is_half_done = false;
+        outcome
+    }
+}
+
+impl Drop for Call {
+    fn drop(&mut self) {
+        if self.is_half_done {
+            self.shared
+                .fail(Error::unavailable("a call was dropped with its records half written"));
         }
     }
 }

@@ -7,14 +7,14 @@ use std::{
     fmt,
     fs::File,
     io::{self, Read, Seek, SeekFrom, Write},
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex},
 };
 
 use bucketline_core::{Error, Result};
 use bucketline_store::Staged;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 
-use crate::task::blocking;
+use crate::{shared::lock, task::blocking};
 
 pub(crate) struct Shelf {
     /// The bytes that may still be kept in memory.
@@ -46,7 +46,7 @@ impl Shelf {
                 Some(file) => file,
                 None => self.file.insert(Arc::new(tempfile::tempfile()?.into())),
             };
-            let mut open = file.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut open = lock(file);
             let offset = open.seek(SeekFrom::End(0))?;
             open.write_all(&bytes)?;
             Ok(Shelved::Disk { file: file.clone(), offset, length: bytes.len() })
@@ -66,8 +66,7 @@ impl Shelved {
     /// The upload. This blocks.
     fn get(&self) -> Result<Staged> {
         let read = |file: &Mutex<File>, offset, length| {
-            let (mut open, mut bytes) =
-                (file.lock().unwrap_or_else(PoisonError::into_inner), vec![0; length]);
+            let (mut open, mut bytes) = (lock(file), vec![0; length]);
             open.seek(SeekFrom::Start(offset))?;
             open.read_exact(&mut bytes)?;
             Ok(serde_json::from_slice(&bytes)?)

@@ -19,13 +19,15 @@ use crate::{
     pending::{discard_all, sync_all},
     plan::Plan,
     resource::Resource,
-    rows_to_chunk,
-    shared::{Shared, warn_if_left},
+    rows::{columns_for, convert},
+    shared::{Call, Shared, warn_if_left},
     task::blocking,
 };
 
 /// What all records count as, where a template names their resources.
 const ALL_RECORDS: &str = "records";
+/// The most `serde` values that become one chunk.
+const ROWS_AT_ONCE: usize = 8192;
 
 /// One write: any number of resources, which become visible together. It needs a Tokio runtime.
 ///
@@ -88,12 +90,23 @@ impl Sink {
     pub async fn write_rows(&mut self, resource: &str, rows: &[impl Serialize]) -> Result<()> {
         let shared = self.shared.clone();
         let schema = self.resources.get(self.name(resource)).and_then(|known| known.schema.clone());
-        let chunk = rows_to_chunk(rows, shared.plan.settings.encoding.format(), schema);
+        let format = shared.plan.settings.encoding.format();
+        let mut call = Call::new(&shared);
         let write = async {
-            let chunk = chunk.await.map_err(|error| error.context(resource))?;
-            self.accept(resource, chunk).await
+            let in_resource = |error: Error| error.context(resource);
+            let columns = columns_for(rows, format, schema).map_err(in_resource)?;
+            // The first rows are encoded while the next are converted.
+            for first in (0..rows.len().max(1)).step_by(ROWS_AT_ONCE) {
+                let part = &rows[first..rows.len().min(first + ROWS_AT_ONCE)];
+                let chunk = convert(part, first, columns.clone()).map_err(in_resource)?;
+                self.accept(resource, chunk).await?;
+                call.is_half_done = true;
+            }
+            Ok(())
         };
-        shared.unless_failed(write).await
+        let outcome = shared.unless_failed(write).await;
+        call.is_half_done = false;
+        outcome
     }
 
     /// Says that `resource` has no more records, so that its buffers are freed. Its objects are

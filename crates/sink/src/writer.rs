@@ -1,6 +1,6 @@
 //! The background task that turns one route's chunks into objects, one after another.
 
-use std::{sync::Arc, time::Duration};
+use std::{mem, sync::Arc, time::Duration};
 
 use bucketline_core::Result;
 use bucketline_manifest::Closed;
@@ -15,18 +15,15 @@ use crate::{
     budget::{Meter, Pass},
     object::Object,
     plan::Route,
+    queued::Queued,
     roll::Fill,
     shared::Shared,
-    spill::{alike, concat},
     task::joined,
 };
 
 /// How long a failed write waits for an upload that is opening. A later one is dropped when it
 /// comes, which cancels it too if the process is still there.
 const OPENING_GRACE: Duration = Duration::from_secs(3);
-
-/// Chunks up to this long are merged while they wait.
-const FEW_ROWS: usize = 200;
 
 /// The sink's end of the task. If the task has stopped, the reason is the write's failure, so
 /// orders that cannot be delivered are not errors of their own.
@@ -37,31 +34,10 @@ pub(crate) struct Writer {
 
 /// Passes bound the queue of orders.
 enum Order {
-    Write(Chunk, Pass),
+    Write(Queued),
     Flush(oneshot::Sender<()>),
     Tell(oneshot::Sender<()>),
     Finish(Closed, Pass),
-}
-
-impl Order {
-    /// Whether it is worth writing together with `first`. Each write is a hand-over to other
-    /// threads, which costs more than encoding a few rows.
-    fn joins(&self, first: &Chunk) -> bool {
-        let Self::Write(chunk, _) = self else { return false };
-        let is_alike = match (first, chunk) {
-            (Chunk::Batch(first), Chunk::Batch(batch)) => first.schema_ref() == batch.schema_ref(),
-            (first, chunk) => alike(first, chunk),
-        };
-        first.rows().max(chunk.rows()) <= FEW_ROWS && is_alike
-    }
-}
-
-/// The chunks as one, unless there is only one, or their dictionaries are too large together.
-fn merged(chunks: Vec<Chunk>) -> Vec<Chunk> {
-    match (chunks.len() > 1).then(|| concat(chunks.clone())) {
-        Some(Ok(chunk)) => vec![chunk],
-        _ => chunks,
-    }
 }
 
 impl Writer {
@@ -82,7 +58,7 @@ impl Writer {
     }
 
     pub fn write(&self, chunk: Chunk, pass: Pass) {
-        _ = self.orders.send(Order::Write(chunk, pass));
+        _ = self.orders.send(Order::Write(Queued::new(chunk, pass)));
     }
 
     /// Frees the encoder's buffers. The receiver ends when that is done.
@@ -143,33 +119,44 @@ impl Worker {
     }
 
     async fn obey(&mut self, mut inbox: mpsc::UnboundedReceiver<Order>) -> Result<()> {
-        let mut taken = None;
-        while let Some(order) = if taken.is_some() { taken.take() } else { inbox.recv().await } {
-            match order {
-                Order::Write(chunk, pass) => {
-                    let (mut chunks, mut passes) = (vec![chunk], vec![pass]);
-                    taken = inbox.try_recv().ok();
-                    while let Some(Order::Write(chunk, pass)) =
-                        taken.take_if(|it| it.joins(&chunks[0]))
-                    {
-                        chunks.push(chunk);
-                        passes.push(pass);
-                        taken = inbox.try_recv().ok();
-                    }
-                    for chunk in merged(chunks) {
-                        self.write(chunk).await?;
-                    }
-                }
-                Order::Flush(_done) => self.flush().await?,
-                Order::Tell(_done) => {}
-                Order::Finish(reason, pass) => self.close(reason, pass),
+        while let Some(first) = inbox.recv().await {
+            if let Order::Write(_) = first {
+                self.object().await?;
+            }
+            // Each write is a hand-over to other threads, so it takes all that waits.
+            let (mut next, mut queued) = (Some(first), Vec::new());
+            while let Some(Order::Write(more)) = next.take_if(|it| matches!(it, Order::Write(_))) {
+                queued.push(more);
+                next = inbox.try_recv().ok();
+            }
+            let mut queued = Queued::merged(queued);
+            if self.shared.ends_objects() || !matches!(next, Some(Order::Finish(..))) {
+                self.write(mem::take(&mut queued)).await?;
+            }
+            match next {
+                Some(Order::Flush(_done)) => self.flush().await?,
+                Some(Order::Finish(reason, pass)) => self.close(queued, reason, pass),
+                Some(Order::Tell(_done)) => {}
+                Some(Order::Write(_)) | None => {}
             }
         }
         Ok(())
     }
 
+    async fn write(&mut self, queued: Vec<Queued>) -> Result<()> {
+        if self.shared.ends_objects() || queued.is_empty() {
+            for one in queued {
+                self.write_rolling(one.chunk.clone()).await?;
+            }
+        } else {
+            self.object().await?.write(queued).await?;
+            self.measure();
+        }
+        Ok(())
+    }
+
     /// Writes `chunk` in as many pieces as the roll limits take.
-    async fn write(&mut self, mut chunk: Chunk) -> Result<()> {
+    async fn write_rolling(&mut self, mut chunk: Chunk) -> Result<()> {
         let shared = self.shared.clone();
         let settings = &shared.plan.settings;
         loop {
@@ -178,7 +165,8 @@ impl Worker {
             let most = small.map_or(rows, |size| object.fill.room_unweighed(size, rows, input));
             let room = object.fill.room(settings, rows, input).min(most);
             let rest = (room < rows).then(|| chunk.slice(room, rows - room));
-            object.write(if rest.is_some() { chunk.slice(0, room) } else { chunk }).await?;
+            let first = if rest.is_some() { chunk.slice(0, room) } else { chunk };
+            object.write(vec![Queued::part(first)]).await?;
             if small.is_some_and(|size| object.fill.needs_weighing(size)) {
                 object.flush().await?;
                 object.fill.weighed = Some(object.fill.size);
@@ -186,7 +174,11 @@ impl Worker {
             let fill = object.fill;
             self.measure();
             if let Some(reason) = fill.verdict(settings) {
-                self.close(reason, shared.budget.rolling.enter(fill.size as usize).await);
+                self.close(
+                    Vec::new(),
+                    reason,
+                    shared.budget.rolling.enter(fill.size as usize).await,
+                );
             }
             while let Some(closed) = self.closing.try_join_next() {
                 joined(closed)?;
@@ -219,11 +211,11 @@ impl Worker {
         Ok(self.open.insert(object))
     }
 
-    /// Completes the open object beside the work on the next.
-    fn close(&mut self, reason: Closed, pass: Pass) {
+    /// Completes the open object with its `last` records, beside the work on the next.
+    fn close(&mut self, last: Vec<Queued>, reason: Closed, pass: Pass) {
         if let Some(object) = self.open.take() {
             self.closing.spawn(async move {
-                object.close(reason).await;
+                object.close(last, reason).await;
                 drop(pass);
             });
         }

@@ -1,8 +1,10 @@
 //! Which folder each record belongs in.
 
+mod memo;
 mod probe;
 mod router;
 mod scan;
+mod typed;
 
 use bucketline_core::{Error, Result};
 use bucketline_layout::{Context, Partition, PartitionKey, Variable, hive};
@@ -10,6 +12,10 @@ use jiff::{Timestamp, tz::TimeZone};
 
 pub(crate) use self::router::{Routed, Router};
 use crate::Settings;
+
+/// Bytes that no UTF-8 holds, which set the values in a record's signature apart.
+const END: u8 = 0xff;
+const NULL: u8 = 0xfe;
 
 /// The settings that name folders, parsed and checked.
 pub(crate) struct Rules {

@@ -1,30 +1,33 @@
 //! Numbers the folders of one resource, and gives each record the number of its own.
 //!
 //! Batches and JSON take the same path: a batch's key columns are spelled as JSON first, so a
-//! value has the same folder whatever format it came in.
+//! value has the same folder whatever format it came in. Only values not met before need that.
 
 use std::{
+    borrow::Cow,
     collections::HashMap,
     sync::{Arc, atomic::Ordering::Relaxed},
 };
 
-use arrow_array::RecordBatch;
+use arrow_array::{RecordBatch, UInt64Array};
 use arrow_schema::{DataType, Field};
+use arrow_select::take::take_record_batch;
 use bucketline_core::{Error, Result};
-use bucketline_encode::{Encoder, Encoding};
+use bucketline_encode::json_lines;
 use bucketline_layout::{Context, PartitionKey, Period, fit_folders, hive};
 use bucketline_manifest::{Column, Moved};
 use bucketline_schema::{Chunk, Kind, type_name};
+use bytes::Bytes;
 use memchr::memchr_iter;
 
-use super::{Rules, probe::Probe, scan};
+use super::{
+    END, NULL, Rules,
+    memo::{Memo, Signature},
+    probe::Probe,
+    scan,
+    typed::Typed,
+};
 use crate::{plan::Route, resource::collision, shared::Shared, spill::failed};
-
-/// Bytes that no UTF-8 holds. In a record's signature, one of them ends each value.
-const END: u8 = 0xff;
-const NULL: u8 = 0xfe;
-/// The most bytes of signatures that are remembered. Many of them can share one folder.
-const MOST_SIGNATURES: usize = 8 << 20;
 
 /// Records, without the columns that have moved to their folders.
 pub(crate) struct Routed {
@@ -43,8 +46,8 @@ pub(crate) struct Router {
     probes: Vec<Probe>,
     /// For each key, the type of its column, and that column's position if it moves.
     columns: Vec<Option<(String, Option<usize>)>>,
-    by_signature: HashMap<Vec<u8>, u32, ahash::RandomState>,
-    signature_bytes: usize,
+    by_text: Memo,
+    by_value: Memo,
     by_route: HashMap<Route, u32>,
     shortened: u64,
 }
@@ -54,18 +57,9 @@ impl Router {
         let rules = &shared.plan.rules;
         let keys = rules.keys.iter().map(|key| Probe::new(&key.field, key.period));
         let probes = keys.chain(rules.template_fields().map(|it| Probe::new(it, None))).collect();
-        let (columns, (by_signature, by_route)) =
+        let (columns, (by_text, by_value, by_route)) =
             (vec![None; rules.keys.len()], Default::default());
-        Self {
-            shared,
-            base,
-            probes,
-            columns,
-            by_signature,
-            signature_bytes: 0,
-            by_route,
-            shortened: 0,
-        }
+        Self { shared, base, probes, columns, by_text, by_value, by_route, shortened: 0 }
     }
 
     /// This blocks.
@@ -78,7 +72,7 @@ impl Router {
             }
             Chunk::Batch(batch) => {
                 routed.chunk = self.without_moved(&batch)?.into();
-                self.assign(&self.spell(&batch)?, &mut routed)?;
+                self.assign_batch(&self.probed(&batch)?, &mut routed)?;
             }
         }
         if routed.ids.len() != routed.chunk.rows() {
@@ -159,23 +153,55 @@ impl Router {
         batch.project(&kept).map_err(failed)
     }
 
-    /// The columns that the probes look at, as JSON lines.
-    fn spell(&self, batch: &RecordBatch) -> Result<Vec<u8>> {
+    /// The columns that the probes look at.
+    fn probed(&self, batch: &RecordBatch) -> Result<RecordBatch> {
         let fields = batch.schema_ref().fields();
         let is_probed = |at: &usize| {
             let name = fields[*at].name();
             self.probes.iter().any(|probe| probe.dotted == *name || probe.path[0] == *name)
         };
         let probed: Vec<_> = (0..fields.len()).filter(is_probed).collect();
-        let mut encoder = Encoder::new(Encoding::default());
-        encoder.write(&batch.project(&probed).map_err(failed)?.into())?;
-        Ok(encoder.finish()?.concat())
+        batch.project(&probed).map_err(failed)
+    }
+
+    fn assign_batch(&mut self, batch: &RecordBatch, routed: &mut Routed) -> Result<()> {
+        let zone = &self.shared.plan.rules.zone;
+        let typed = self.probes.iter().map(|probe| Typed::new(batch, probe, zone));
+        let Some(typed) = typed.collect::<Option<Vec<_>>>() else {
+            return self.assign(&spell(batch)?, routed);
+        };
+        let sign = |row: usize, signature: &mut Signature| {
+            signature.clear();
+            typed.iter().try_for_each(|column| column.sign(row, signature))
+        };
+        let (mut signature, mut unmet) = (Signature::new(), Vec::new());
+        let known = (0..batch.num_rows()).map(|row| {
+            sign(row, &mut signature)
+                .and_then(|()| self.by_value.get(&mut signature))
+                .unwrap_or_else(|| {
+                    unmet.push(row as u64);
+                    0
+                })
+        });
+        let mut ids: Vec<_> = known.collect();
+        if !unmet.is_empty() {
+            let rows = UInt64Array::from(unmet);
+            self.assign(&spell(&take_record_batch(batch, &rows).map_err(failed)?)?, routed)?;
+            for (&row, &id) in rows.values().iter().zip(&routed.ids) {
+                ids[row as usize] = id;
+                sign(row as usize, &mut signature)
+                    .inspect(|()| self.by_value.insert(&signature, id));
+            }
+        }
+        routed.ids = ids;
+        Ok(())
     }
 
     fn assign(&mut self, lines: &[u8], routed: &mut Routed) -> Result<()> {
         let shared = self.shared.clone();
         let Rules { keys, zone, .. } = &shared.plan.rules;
-        let (mut found, mut signature, mut start) = (vec![None; self.probes.len()], Vec::new(), 0);
+        let (mut found, mut shown, mut start) = (vec![None; self.probes.len()], Vec::new(), 0);
+        let mut signature = Signature::new();
         for end in memchr_iter(b'\n', lines) {
             for (name, value) in scan::members(&lines[start..end]) {
                 let mut probed = keys.iter().zip(&self.probes);
@@ -187,24 +213,30 @@ impl Router {
                     .zip(&mut found)
                     .for_each(|(it, found)| it.look(&name, value, found));
             }
+            shown.clear();
             signature.clear();
             for (probe, found) in self.probes.iter_mut().zip(&mut found) {
-                signature.extend(probe.show(found.take(), zone).as_deref().unwrap_or(&[NULL]));
-                signature.push(END);
+                let value = probe.show(found.take(), zone);
+                signature.extend(value.as_deref().unwrap_or(&[NULL]));
+                signature.push(END.into(), 1);
+                shown.push(value);
             }
-            routed.ids.push(match self.by_signature.get(&signature) {
-                Some(id) => *id,
-                None => self.meet(&signature, &mut routed.new)?,
-            });
+            let id = match self.by_text.get(&mut signature) {
+                Some(id) => id,
+                None => self
+                    .meet(&shown, &mut routed.new)
+                    .inspect(|id| self.by_text.insert(&signature, *id))?,
+            };
+            routed.ids.push(id);
             start = end + 1;
         }
         Ok(())
     }
 
     /// The number of the route for values that are not remembered.
-    fn meet(&mut self, signature: &[u8], new: &mut Vec<Route>) -> Result<u32> {
-        let text = |value: &[u8]| (value != [NULL]).then(|| String::from_utf8_lossy(value).into());
-        let values: Vec<_> = signature.split(|byte| *byte == END).map(text).collect();
+    fn meet(&mut self, shown: &[Option<Cow<'_, [u8]>>], new: &mut Vec<Route>) -> Result<u32> {
+        let text = |value: &[u8]| String::from_utf8_lossy(value).into_owned();
+        let values: Vec<_> = shown.iter().map(|value| value.as_deref().map(text)).collect();
         let (route, is_whole) = self.render(&values)?;
         let next = self.by_route.len() as u32;
         let id = *self.by_route.entry(route.clone()).or_insert(next);
@@ -219,11 +251,6 @@ impl Router {
             self.shortened += u64::from(!is_whole);
             new.push(route);
         }
-        self.signature_bytes += signature.len() + size_of::<(Vec<u8>, u32)>();
-        if self.signature_bytes > MOST_SIGNATURES {
-            (self.by_signature, self.signature_bytes) = Default::default();
-        }
-        self.by_signature.insert(signature.into(), id);
         Ok(id)
     }
 
@@ -256,6 +283,10 @@ impl Router {
         let is_whole = partition == path && whole.is_none_or(|whole| whole == resource);
         Ok((Route { resource, partition, moved }, is_whole))
     }
+}
+
+fn spell(batch: &RecordBatch) -> Result<Bytes> {
+    Ok(json_lines(batch)?.bytes().clone())
 }
 
 /// Whether readers would put the value of the folder `key` in the place of another column, `name`.

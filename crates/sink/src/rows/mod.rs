@@ -1,20 +1,28 @@
-//! `serde` values as chunks. They become JSON text, which Parquet then reads into columns.
+//! `serde` values as chunks: JSON lines, or columns that they are serialized straight into.
 
-mod build;
+mod column;
 mod floats;
-mod tree;
+mod leaf;
+mod learn;
+mod members;
+mod text;
+mod walk;
 
-use std::io;
+use std::future::ready;
 
-use arrow_array::{RecordBatch, RecordBatchOptions};
-use arrow_schema::SchemaRef;
+use arrow_array::{RecordBatch, RecordBatchOptions, cast::AsArray};
+use arrow_schema::{Field, SchemaRef};
 use bucketline_core::{Error, Result};
-use bucketline_schema::{JsonLines, Overrides, Shape};
+use bucketline_schema::JsonLines;
 use serde::Serialize;
-use serde_json::{Serializer, ser::Formatter};
 
-use self::{floats::Spelled, tree::Json};
-use crate::{Chunk, Format, task::blocking};
+use self::{
+    column::{Column, refused},
+    learn::Learner,
+    text::spell,
+    walk::walk,
+};
+use crate::{Chunk, Format};
 
 /// Makes a chunk for `format` of values that serialize as JSON objects.
 ///
@@ -25,59 +33,74 @@ pub fn rows_to_chunk<R: Serialize>(
     format: Format,
     schema: Option<SchemaRef>,
 ) -> impl Future<Output = Result<Chunk>> + Send + use<R> {
-    let lines = to_lines(rows);
-    async move {
-        match lines? {
-            lines if lines.rows() == 0 || format.is_json() => Ok(Chunk::Json(lines)),
-            lines => blocking(move || to_batch(&lines, schema)).await.map(Chunk::Batch),
-        }
+    ready(columns_for(rows, format, schema).and_then(|columns| convert(rows, 0, columns)))
+}
+
+/// The columns that `rows` go into, or `None` if they become JSON lines.
+pub(crate) fn columns_for(
+    rows: &[impl Serialize],
+    format: Format,
+    known: Option<SchemaRef>,
+) -> Result<Option<SchemaRef>> {
+    if rows.is_empty() || format.is_json() {
+        return Ok(None);
+    }
+    known.map_or_else(|| learn(rows), Ok).map(Some)
+}
+
+/// Errors count the rows from `first`.
+pub(crate) fn convert(
+    rows: &[impl Serialize],
+    first: usize,
+    columns: Option<SchemaRef>,
+) -> Result<Chunk> {
+    match columns {
+        Some(schema) => to_batch(rows, first, schema).map(Chunk::Batch),
+        None => to_lines(rows, first).map(Chunk::Json),
     }
 }
 
-fn to_lines(rows: &[impl Serialize]) -> Result<JsonLines> {
-    let mut text = Vec::new();
+fn learn(rows: &[impl Serialize]) -> Result<SchemaRef> {
+    let (mut learner, mut scratch) = (Learner::default(), Vec::new());
     for (index, row) in rows.iter().enumerate() {
-        let start = text.len();
-        let written = Spelled(row).serialize(&mut Serializer::with_formatter(&mut text, OneLine));
-        written.map_err(|error| Error::data(format!("row {index}: {error}")))?;
-        if text.get(start) != Some(&b'{') {
-            return Err(Error::data(format!("row {index} is not a struct or a map")));
-        }
-        text.push(b'\n');
+        walk(row, &mut learner, &mut scratch).or_else(|stop| blame(row, index, stop.into()))?;
     }
+    learner.schema()
+}
+
+fn to_batch(rows: &[impl Serialize], first: usize, schema: SchemaRef) -> Result<RecordBatch> {
+    let field = Field::new_struct("row", schema.fields().clone(), false);
+    let (mut whole, mut scratch) = (Column::new(&field.into(), rows.len())?, Vec::new());
+    for (at, row) in rows.iter().enumerate() {
+        walk(row, &mut whole, &mut scratch).or_else(|stop| blame(row, first + at, stop.into()))?;
+        if whole.is_null(at) {
+            return Err(no_object(first + at));
+        }
+    }
+    let columns = whole.finish()?.as_struct().columns().to_vec();
+    let options = RecordBatchOptions::new().with_row_count(Some(rows.len()));
+    RecordBatch::try_new_with_options(schema, columns, &options).map_err(refused)
+}
+
+fn to_lines(rows: &[impl Serialize], first: usize) -> Result<JsonLines> {
+    let mut text = Vec::new();
+    (first..).zip(rows).try_for_each(|(index, row)| write_line(row, index, &mut text))?;
     Ok(JsonLines::from_checked(text.into(), rows.len()))
 }
 
-/// Reads `lines` into the columns of `schema`, or into those that inference picks.
-fn to_batch(lines: &JsonLines, schema: Option<SchemaRef>) -> Result<RecordBatch> {
-    let rows = serde_json::Deserializer::from_slice(lines.bytes()).into_iter();
-    let rows = rows.map(|row| Json::parse(row.map_err(tree::invalid)?, 0));
-    let rows = rows.collect::<Result<Vec<_>>>()?;
-    let schema = schema.map_or_else(|| infer(&rows), Ok)?;
-    let columns = build::columns(schema.fields(), &rows.iter().collect::<Vec<_>>())?;
-    let options = RecordBatchOptions::new().with_row_count(Some(rows.len()));
-    RecordBatch::try_new_with_options(schema, columns, &options).map_err(build::refused)
+fn write_line(row: &impl Serialize, index: usize, text: &mut Vec<u8>) -> Result<()> {
+    let start = text.len();
+    spell(row, text).map_err(|error| Error::data(format!("row {index}: {error}")))?;
+    text.push(b'\n');
+    if text[start] == b'{' { Ok(()) } else { Err(no_object(index)) }
 }
 
-fn infer(rows: &[Json<'_>]) -> Result<SchemaRef> {
-    let mut shape = Shape::default();
-    for row in rows {
-        shape.merge(Shape::new(row.seen_fields(), MAX_COLUMNS)?)?;
-    }
-    Ok(shape.resolve(&Overrides::default())?.arrow())
+/// Fails with what is wrong with `row` whatever the columns, or else with `error`.
+#[cold]
+fn blame(row: &impl Serialize, index: usize, error: Error) -> Result<()> {
+    write_line(row, index, &mut Vec::new()).and(Err(error))
 }
 
-const MAX_COLUMNS: usize = 10_000;
-
-/// Compact JSON, even where a `RawValue` holds line breaks between its tokens.
-struct OneLine;
-
-impl Formatter for OneLine {
-    fn write_raw_fragment<W: ?Sized + io::Write>(
-        &mut self,
-        out: &mut W,
-        raw: &str,
-    ) -> io::Result<()> {
-        raw.split(['\n', '\r']).try_for_each(|piece| out.write_all(piece.as_bytes()))
-    }
+fn no_object(index: usize) -> Error {
+    Error::data(format!("row {index} is not a struct or a map"))
 }

@@ -3,18 +3,23 @@
 //! Records are held until they fill a buffer, sorted by partition, and written to a temporary file
 //! as one run. At the end the runs are merged, so that each partition is encoded once.
 
+mod file;
+mod held;
+mod join;
 mod page;
+mod records;
 mod runs;
 mod shuffle;
-mod sorted;
 
 use arrow_schema::ArrowError;
 use bucketline_core::Error;
 
 pub(crate) use self::{
-    page::{alike, concat},
+    records::{alike, concat},
     shuffle::Shuffle,
 };
+
+type Result<T> = std::result::Result<T, ArrowError>;
 
 pub(crate) fn failed(error: ArrowError) -> Error {
     match error {

@@ -1,136 +1,127 @@
 //! Sorted runs in temporary files, and their merge. All of this blocks.
 
-use std::{
-    cmp::Reverse,
-    collections::BinaryHeap,
-    fs::File,
-    io::{BufReader, Seek},
-    iter,
+use std::{cmp::Reverse, collections::BinaryHeap, iter, rc::Rc};
+
+use super::{
+    Result,
+    file::{self, Pages},
+    join::join,
+    page::{Page, Span},
+    records::{Records, alike},
 };
-
-use bucketline_schema::Chunk;
-
-use super::page::{Page, Result, alike};
 
 /// So many runs of one level become one of the next, which bounds the pages that a merge holds.
 const FAN_IN: usize = 128;
-/// A piece of a page counts as at least this large, for the arrays that describe it.
-const LEAST_PIECE: usize = 256;
 
-/// The records of a route, with its number and about how many bytes they take.
-pub(super) struct Piece {
-    pub id: u32,
-    pub chunk: Chunk,
-    bytes: usize,
-}
-
-type Pieces = Box<dyn Iterator<Item = Result<Piece>> + Send>;
-
-/// The runs of one resource, oldest first.
+/// The runs of one resource, oldest first, each with the number of merges that it has been through.
 #[derive(Default)]
-pub(super) struct Runs(Vec<Run>);
-
-/// The file has no name, so nobody else opens it, and the system frees it even after a crash.
-struct Run {
-    file: File,
-    pages: usize,
-    /// How many merges its records have been through.
-    level: usize,
-}
+pub(super) struct Runs(Vec<(Pages, usize)>);
 
 impl Runs {
-    pub fn add(
-        &mut self,
-        pages: impl Iterator<Item = Result<Page>>,
-        page_size: usize,
-    ) -> Result<()> {
-        self.0.push(Run::write(pages, 0)?);
+    /// Adds `run`, in pages of about `size` bytes.
+    pub fn add(&mut self, run: Page, size: usize) -> Result<()> {
+        self.0.push((file::write(iter::once(Ok(run)), size)?, 0));
         while let Some(first) = self.0.len().checked_sub(FAN_IN)
-            && let level = self.0[first].level
-            && self.0[first..].iter().all(|run| run.level == level)
+            && let level = self.0[first].1
+            && self.0[first..].iter().all(|run| run.1 == level)
         {
-            let mut merge = Merge::new(self.0.drain(first..).map(Run::pieces).collect())?;
-            let pages = iter::from_fn(|| merge.page(page_size, false).transpose());
-            self.0.push(Run::write(pages, level + 1)?);
+            let merged = Self(self.0.split_off(first)).merge(None, 8 * size)?;
+            self.0.push((file::write(merged, size)?, level + 1));
         }
         Ok(())
     }
 
-    /// All records, with those of `last` as the newest.
-    pub fn merge(self, last: impl Iterator<Item = Result<Page>> + Send + 'static) -> Result<Merge> {
-        Merge::new(self.0.into_iter().map(Run::pieces).chain([pieces(last)]).collect())
-    }
-}
-
-impl Run {
-    fn write(pages: impl Iterator<Item = Result<Page>>, level: usize) -> Result<Self> {
-        let (mut run, mut scratch) =
-            (Self { file: tempfile::tempfile()?, pages: 0, level }, Vec::new());
-        for page in pages {
-            page?.write(&mut run.file, &mut scratch)?;
-            run.pages += 1;
+    /// All records, with those of `last` as the newest, in pages of about `size` bytes.
+    pub fn merge(
+        self,
+        last: Option<Page>,
+        size: usize,
+    ) -> Result<impl Iterator<Item = Result<Page>>> {
+        let stored =
+            self.0.into_iter().map(|(mut pages, _)| Ok((pages.next().transpose()?, Some(pages))));
+        let mut merge = Merge::default();
+        for run in stored.chain([Result::Ok((last, None))]) {
+            if let (Some(page), rest) = run? {
+                merge.queue.push(Reverse((page.spans[0].id, merge.cursors.len())));
+                merge.cursors.push(Cursor::new(page, rest));
+            }
         }
-        run.file.rewind()?;
-        Ok(run)
-    }
-
-    fn pieces(self) -> Pieces {
-        let mut file = BufReader::new(self.file);
-        pieces((0..self.pages).map(move |_| Page::read(&mut file)))
+        Ok(iter::from_fn(move || merge.page(size).transpose()))
     }
 }
 
-fn pieces(pages: impl Iterator<Item = Result<Page>> + Send + 'static) -> Pieces {
-    Box::new(pages.flat_map(|page| -> Pieces {
-        let page = match page {
-            Ok(page) => page,
-            Err(error) => return Box::new(iter::once(Err(error))),
-        };
-        let row = page.chunk.memory_size().div_ceil(page.chunk.rows());
-        Box::new(page.pieces().map(move |(id, chunk)| {
-            Ok(Piece { id, bytes: (row * chunk.rows()).max(LEAST_PIECE), chunk })
-        }))
-    }))
+/// Where the next record of a run is.
+struct Cursor {
+    records: Rc<Records>,
+    row: usize,
+    /// Those from `row` on, last first.
+    spans: Vec<Span>,
+    rest: Option<Pages>,
+    /// The position of `records` among the sources of the page that is being merged.
+    source: Option<usize>,
+}
+
+impl Cursor {
+    fn new(Page { mut spans, records }: Page, rest: Option<Pages>) -> Self {
+        spans.reverse();
+        Self { records: records.into(), row: 0, spans, rest, source: None }
+    }
+
+    /// Passes `rows` of the next span, and gives the route that follows.
+    fn advance(&mut self, rows: usize) -> Result<Option<u32>> {
+        self.row += rows;
+        self.spans.pop_if(|span| {
+            span.rows -= rows;
+            span.rows == 0
+        });
+        if self.spans.is_empty()
+            && let Some(mut rest) = self.rest.take()
+            && let Some(page) = rest.next()
+        {
+            *self = Self::new(page?, Some(rest));
+        }
+        Ok(self.spans.last().map(|span| span.id))
+    }
 }
 
 /// Gives the records of several runs by route, and within that from the oldest run to the newest.
-pub(super) struct Merge {
-    runs: Vec<(Pieces, Option<Piece>)>,
-    /// The route of each run's next piece, and that run.
+#[derive(Default)]
+struct Merge {
+    cursors: Vec<Cursor>,
+    /// The route of each run's next record, and that run.
     queue: BinaryHeap<Reverse<(u32, usize)>>,
 }
 
 impl Merge {
-    fn new(runs: Vec<Pieces>) -> Result<Self> {
-        let runs = runs.into_iter().map(|run| (run, None)).collect();
-        let mut merge = Self { runs, queue: BinaryHeap::new() };
-        (0..merge.runs.len()).try_for_each(|at| merge.advance(at).map(drop))?;
-        Ok(merge)
-    }
-
-    /// The next `size` bytes or so. With `one_route`, it ends where its route does.
-    pub fn page(&mut self, size: usize, one_route: bool) -> Result<Option<Page>> {
-        let (mut taken, mut bytes) = (Vec::<(u32, Chunk)>::new(), 0);
-        while let Some(&Reverse((id, at))) = self.queue.peek().filter(|_| bytes < size) {
-            if let (Some((last_id, last)), Some(next)) = (taken.last(), &self.runs[at].1)
-                && (!alike(last, &next.chunk) || (one_route && *last_id != id))
+    /// The next `size` bytes or so. From half of that on, it ends where a route does.
+    fn page(&mut self, size: usize) -> Result<Option<Page>> {
+        let (mut sources, mut stretches) = (Vec::<Rc<Records>>::new(), Vec::new());
+        let (mut spans, mut bytes) = (Vec::<Span>::new(), 0);
+        self.cursors.iter_mut().for_each(|cursor| cursor.source = None);
+        while let Some(&Reverse((id, at))) = self.queue.peek() {
+            let Cursor { records, row, spans: next, source, .. } = &mut self.cursors[at];
+            let open = spans.last_mut().filter(|span| span.id == id);
+            let is_full = bytes >= if open.is_some() { size } else { size / 2 };
+            if is_full || sources.first().is_some_and(|first| !alike(&first.chunk, &records.chunk))
             {
                 break;
             }
-            self.queue.pop();
-            if let Some(piece) = self.advance(at)? {
-                bytes += piece.bytes;
-                taken.push((id, piece.chunk));
+            let rows = records.fitting(*row, next[next.len() - 1].rows, size);
+            match open {
+                Some(span) => span.rows += rows,
+                None => spans.push(Span { id, rows }),
             }
+            let source = *source.get_or_insert_with(|| {
+                sources.push(records.clone());
+                sources.len() - 1
+            });
+            stretches.push((source, *row..*row + rows));
+            bytes += records.size(*row, rows);
+            self.queue.pop();
+            self.queue.extend(self.cursors[at].advance(rows)?.map(|id| Reverse((id, at))));
         }
-        (!taken.is_empty()).then(|| Page::join(taken)).transpose()
-    }
-
-    /// Moves run `at` on, and gives the piece that was its next.
-    fn advance(&mut self, at: usize) -> Result<Option<Piece>> {
-        let (run, head) = &mut self.runs[at];
-        let next = run.next().transpose()?;
-        self.queue.extend(next.as_ref().map(|piece| Reverse((piece.id, at))));
-        Ok(std::mem::replace(head, next))
+        let sources: Vec<_> = sources.iter().map(Rc::as_ref).collect();
+        let page = || Ok(Page { spans, records: Records::new(join(&sources, &stretches)?) });
+        (!stretches.is_empty()).then(page).transpose()
     }
 }

@@ -10,9 +10,9 @@ use tokio::{
 
 use super::{
     failed,
-    page::alike,
+    held::{Held, sort},
+    records::{alike, unpacked},
     runs::Runs,
-    sorted::{Held, pages},
 };
 use crate::{
     partition::Routed,
@@ -65,15 +65,15 @@ impl Shuffle {
         let Routed { chunk, ids, new } = routed;
         let lane = |route| Lane { route, fill: Fill::default(), way: Way::Held };
         self.lanes.extend(new.into_iter().map(lane));
-        if self.held.last().is_some_and(|last| !alike(&last.chunk, &chunk)) {
+        if self.held.last().is_some_and(|last| !alike(&last.records.chunk, &chunk)) {
             self.spill(writers).await?;
         }
-        let held = Held::new(chunk, ids);
+        let held = Held::new(unpacked(chunk).map_err(failed)?, ids);
         let mut most = self.fullest.map_or(0, |id| self.lanes[id as usize].fill.input);
         for (row, id) in held.ids.iter().enumerate() {
             let Lane { fill, way, .. } = &mut self.lanes[*id as usize];
             fill.rows += 1;
-            fill.input += held.row_size(row) as u64;
+            fill.input += held.records.size(row, 1) as u64;
             if fill.input > most && *way != Way::Streamed {
                 (most, self.fullest) = (fill.input, Some(*id));
             }
@@ -95,8 +95,8 @@ impl Shuffle {
         let waiting = self.lanes.iter_mut().filter(|lane| lane.way == Way::Held);
         waiting.for_each(|lane| lane.way = Way::Spilled);
         let (mut runs, held, page) = (self.runs().await?, self.take_held(), writers.budget().page);
-        let write = move || runs.add(pages(held, page), page).map(|()| runs).map_err(failed);
-        self.runs = Some(spawn_blocking(write));
+        let write = move || sort(held)?.map_or(Ok(()), |run| runs.add(run, page)).map(|()| runs);
+        self.runs = Some(spawn_blocking(move || write().map_err(failed)));
         Ok(())
     }
 
@@ -127,24 +127,27 @@ impl Shuffle {
         let (runs, held, page) = (self.runs().await?, self.take_held(), writers.budget().page);
         let (sender, mut merged) = mpsc::channel(2);
         let merging = spawn_blocking(move || {
-            let mut merge = runs.merge(pages(held, page))?;
-            while let Some(piece) = merge.page(PIECE.min(8 * page), true)?
-                && sender.blocking_send(piece).is_ok()
-            {}
+            for page in runs.merge(sort(held)?, PIECE.min(8 * page))? {
+                if sender.blocking_send(page?).is_err() {
+                    break;
+                }
+            }
             Ok(())
         });
         let mut open = None;
-        while let Some(piece) = merged.recv().await {
-            let Lane { route, fill, .. } = &mut self.lanes[piece.spans[0].0 as usize];
-            let pass = match open.take() {
-                Some(pass) => pass,
-                None => writers.budget().admit_object(fill.input).await,
-            };
-            fill.rows -= piece.chunk.rows() as u64;
-            writers.send(route.clone(), piece.chunk).await?;
-            match fill.rows {
-                0 => writers.finish_with(route, pass)?,
-                _ => open = Some(pass),
+        while let Some(page) = merged.recv().await {
+            for (id, chunk) in page.pieces() {
+                let Lane { route, fill, .. } = &mut self.lanes[id as usize];
+                let pass = match open.take() {
+                    Some(pass) => pass,
+                    None => writers.budget().admit_object(fill.input).await,
+                };
+                fill.rows -= chunk.rows() as u64;
+                writers.send(route.clone(), chunk).await?;
+                match fill.rows {
+                    0 => writers.finish_with(route, pass)?,
+                    _ => open = Some(pass),
+                }
             }
         }
         joined(merging.await)?.map_err(failed)

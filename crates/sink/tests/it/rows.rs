@@ -5,9 +5,11 @@ use std::{collections::BTreeMap, sync::Arc};
 use arrow_schema::{DataType, Field, Schema};
 use bucketline_encode::json_lines;
 use bucketline_schema::type_name;
-use bucketline_sink::{ErrorKind, Result, Settings};
+use bucketline_sink::{Chunk, ErrorKind, Format, Result, Settings, rows_to_chunk};
+use fastrand::Rng;
+use futures::FutureExt;
 use serde::Serialize;
-use serde_json::value::RawValue;
+use serde_json::{Value, json, value::RawValue};
 
 use crate::rig::*;
 
@@ -88,7 +90,10 @@ async fn a_value_that_would_change_is_refused() {
         let outcome = through_parquet(declared, &rows_of(&[value])).await;
         assert_eq!(outcome.map_err(|error| error.kind()), Err(kind), "{value}");
     }
-    assert_eq!(through_parquet(None, &[1]).await.unwrap_err().kind(), ErrorKind::Data);
+    let deep = (0..200).fold(json!(1), |inner, _| json!({"v": inner}));
+    for row in [json!(1), json!(null), json!([{}]), deep] {
+        assert_eq!(through_parquet(None, &[row]).await.unwrap_err().kind(), ErrorKind::Data);
+    }
 }
 
 #[tokio::test]
@@ -130,4 +135,113 @@ async fn json_keeps_what_serde_json_alone_would_lose() {
         "\n"
     );
     assert_eq!(rig.read(&rig.data_names()[0]), expected);
+}
+
+#[derive(Serialize)]
+enum Choice {
+    Plain,
+    Holding(u8),
+}
+
+#[derive(Serialize)]
+struct Sample {
+    small: i8,
+    large: u64,
+    single: f32,
+    double: Option<f64>,
+    text: String,
+    day: String,
+    pair: (bool, char),
+    choice: Choice,
+    by_number: BTreeMap<u8, Vec<Option<i32>>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    inner: Option<Box<Sample>>,
+}
+
+fn sample(random: &mut Rng, depth: u8) -> Sample {
+    Sample {
+        small: random.i8(..),
+        large: random.u64(..) >> random.u8(..4),
+        single: random.f32(),
+        double: random.bool().then(|| random.f64() * 10_f64.powi(random.i32(-30..30))),
+        text: (0..random.u8(..5)).map(|_| random.char(..)).collect(),
+        day: format!("2025-03-{:02}", random.u8(1..33)),
+        pair: (random.bool(), random.alphabetic()),
+        choice: if random.u8(..9) > 0 { Choice::Plain } else { Choice::Holding(random.u8(..)) },
+        by_number: (0..random.u8(..3))
+            .map(|_| {
+                (random.u8(..4), vec![random.bool().then(|| random.i32(..)); random.usize(..3)])
+            })
+            .collect(),
+        inner: (depth > 0 && random.bool()).then(|| sample(random, depth - 1).into()),
+    }
+}
+
+/// Columns do not tell a null from a missing field, and spell numbers in their own way.
+fn meaning(json: &str) -> Value {
+    fn plain(value: Value) -> Value {
+        match value {
+            Value::Object(fields) => {
+                let given = fields.into_iter().filter(|(_, it)| !it.is_null());
+                given.map(|(name, it)| (name, plain(it))).collect()
+            }
+            Value::Array(items) => items.into_iter().map(plain).collect(),
+            Value::Number(number) if number.is_f64() => {
+                json!(format!("{:.12e}", number.as_f64().unwrap()))
+            }
+            other => other,
+        }
+    }
+    plain(serde_json::from_str(json).unwrap())
+}
+
+#[tokio::test]
+async fn typed_rows_fill_the_columns_that_their_json_does() {
+    for seed in 0..200 {
+        let mut random = Rng::with_seed(seed);
+        let rows: Vec<_> = (0..random.u8(1..12)).map(|_| sample(&mut random, 2)).collect();
+        let texts: Vec<_> =
+            rows.iter().map(|it| serde_json::value::to_raw_value(it).unwrap()).collect();
+        let typed = rows_to_chunk(&rows, Format::Parquet, None).await.unwrap();
+        let spelled = rows_to_chunk(&texts, Format::Parquet, None).await.unwrap();
+        let (Chunk::Batch(typed), Chunk::Batch(spelled)) = (typed, spelled) else { panic!() };
+        assert_eq!(typed, spelled, "seed {seed}");
+        let lines = json_lines(&typed).unwrap();
+        let found: Vec<_> = str::from_utf8(lines.bytes()).unwrap().lines().map(meaning).collect();
+        assert_eq!(found, Vec::from_iter(texts.iter().map(|it| meaning(it.get()))), "seed {seed}");
+    }
+}
+
+#[tokio::test]
+async fn declared_columns_take_typed_values_exactly() {
+    async fn check(data_type: DataType, value: impl Serialize, expected: Option<&str>) {
+        let outcome = through_parquet(column(data_type), &[BTreeMap::from([("v", value)])]).await;
+        let expected = expected.map(|it| format!("{{\"v\":{it}}}\n")).ok_or(ErrorKind::Drift);
+        assert_eq!(outcome.map(|(_, lines)| lines).map_err(|error| error.kind()), expected);
+    }
+    check(DataType::Int8, -128, Some("-128")).await;
+    check(DataType::UInt32, -1, None).await;
+    check(DataType::Int64, 1.0, None).await;
+    check(DataType::Float64, 0.1_f32, Some("0.1")).await;
+    check(DataType::Float64, f64::NAN, Some(r#""NaN""#)).await;
+    check(DataType::Float64, (1_i64 << 53) + 1, None).await;
+    check(DataType::Float32, 0.123456789012, None).await;
+    check(DataType::Decimal128(9, 2), 1.5, Some("1.50")).await;
+    check(DataType::Binary, b"hi", Some(r#""aGk=""#)).await;
+    check(DataType::Binary, [Some(1), None], None).await;
+}
+
+#[tokio::test]
+async fn many_rows_share_their_columns_and_are_never_half_written() {
+    let rows: Vec<_> =
+        (0..100_000).map(|id| json!({"id": id})).chain([json!({"id": -1, "late": 1})]).collect();
+    let rig = Rig::local();
+    let mut sink = rig.sink(parquet());
+    sink.write_rows("a", &rows).await.unwrap();
+    sink.commit().await.unwrap();
+    assert_eq!(rig.ids(), Vec::from_iter((0..100_000).chain([-1])));
+
+    let mut sink = rig.sink(Settings { memory: 16 << 20, ..parquet() });
+    assert!(sink.write_rows("a", &rows).now_or_never().is_none());
+    assert_eq!(sink.commit().await.unwrap_err().kind(), ErrorKind::Unavailable);
 }
