@@ -35,6 +35,8 @@ mod parquet;
 mod slices;
 mod table;
 mod text;
+#[cfg(any(feature = "avro", feature = "parquet"))]
+mod varint;
 
 pub use csv::Formulas;
 pub use encoder::Encoder;

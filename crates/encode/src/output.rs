@@ -1,6 +1,6 @@
 //! Finished bytes that wait for the caller.
 
-use std::{io, mem};
+use std::mem;
 
 use bytes::Bytes;
 
@@ -33,16 +33,5 @@ impl Output {
     /// Bytes ever pushed.
     pub(crate) fn total(&self) -> u64 {
         self.total
-    }
-}
-
-impl io::Write for Output {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.push(Bytes::copy_from_slice(bytes));
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
     }
 }

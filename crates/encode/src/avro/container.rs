@@ -9,11 +9,12 @@ use bucketline_core::{Compression, Result};
 use flate2::Crc;
 use rayon::prelude::*;
 
-use super::value::{write_bytes, write_long};
+use super::value::write_bytes;
 use crate::{
     compress::{FIRST_BLOCK, deflate_stream, zstd_frame},
     output::Output,
     slices::{SLICE, fitted},
+    varint::write_long,
 };
 
 /// A block takes no more records once it has this many bytes.

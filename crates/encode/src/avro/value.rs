@@ -7,19 +7,11 @@ use bucketline_core::Result;
 use super::schema::unsupported;
 use crate::json::Writer;
 
+use crate::varint::write_long;
+
 /// The encoded positions of a union's branches.
 const NULL: u8 = 0;
 const PRESENT: u8 = 2;
-
-#[inline]
-pub(super) fn write_long(value: i64, out: &mut Vec<u8>) {
-    let mut zigzag = (value << 1 ^ value >> 63) as u64;
-    while zigzag >= 0x80 {
-        out.push(zigzag as u8 | 0x80);
-        zigzag >>= 7;
-    }
-    out.push(zigzag as u8);
-}
 
 #[inline]
 pub(super) fn write_bytes(bytes: &[u8], out: &mut Vec<u8>) {

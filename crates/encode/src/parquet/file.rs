@@ -1,60 +1,40 @@
 //! Cuts the rows of one file into row groups.
 
-use std::mem;
-
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
-use parquet::{
-    arrow::ArrowWriter, basic::Compression, errors::Result, file::writer::SerializedFileWriter,
-};
+use bucketline_core::{Compression, Result};
+use bytes::Bytes;
+use parquet::file::metadata::RowGroupMetaData;
 
-use super::{
-    group::RowGroup,
-    plan::{self, Plan},
-};
+use super::{failed, footer::Footer, tree::Tree};
 use crate::output::Output;
 
 /// A row group closes at this stored size or this many rows. BigQuery asks for 16 MiB or more.
 const GROUP_BYTES: usize = 17 << 20;
 const GROUP_ROWS: usize = 1_000_000;
-/// The row groups that share a plan, as trying one costs up to a tenth of writing one.
-const GROUPS_PER_PLAN: usize = 4;
-/// Batches are encoded once this much Arrow data and this many rows have gathered, or a step.
-const GATHER_BYTES: usize = 512 << 10;
-const GATHER_ROWS: usize = 1024;
 /// The Arrow data that is encoded between two looks at a row group's size.
 const STEP_BYTES: usize = 4 << 20;
-/// What a gathered array takes in memory besides its values.
-const ARRAY_OVERHEAD: usize = 256;
-/// The footer's bytes for one leaf of the schema or of a row group.
-const FOOTER_BYTES: usize = 150;
 
 pub(super) struct File {
     schema: SchemaRef,
     codec: Compression,
-    writer: SerializedFileWriter<Output>,
-    gathered: Vec<RecordBatch>,
-    gathered_rows: usize,
-    gathered_bytes: usize,
-    group: Option<RowGroup>,
-    plan: Option<Plan>,
+    footer: Footer,
+    open: Option<Group>,
+}
+
+struct Group {
+    tree: Tree,
+    rows: usize,
+    /// An estimate of the stored size.
+    size: usize,
+    memory_size: usize,
 }
 
 impl File {
-    pub(super) fn new(schema: SchemaRef, codec: Compression) -> Result<Self> {
-        let writer = ArrowWriter::try_new(Output::default(), schema.clone(), None)?;
-        let (writer, _) = writer.into_serialized_writer()?;
-        let gathered = Vec::new();
-        Ok(Self {
-            schema,
-            codec,
-            writer,
-            gathered,
-            gathered_rows: 0,
-            gathered_bytes: 0,
-            group: None,
-            plan: None,
-        })
+    pub(super) fn new(schema: SchemaRef, codec: Compression, output: &mut Output) -> Result<Self> {
+        let footer = Footer::new(&schema).map_err(failed)?;
+        output.push(Bytes::from_static(b"PAR1"));
+        Ok(Self { schema, codec, footer, open: None })
     }
 
     pub(super) fn schema(&self) -> &SchemaRef {
@@ -63,20 +43,24 @@ impl File {
 
     pub(super) fn write(&mut self, batch: &RecordBatch, output: &mut Output) -> Result<()> {
         let sizes = batch.columns().iter().map(|column| column.to_data().get_slice_memory_size());
-        let row_bytes = sizes.sum::<Result<usize, _>>()?.div_ceil(batch.num_rows().max(1)).max(1);
+        let bytes = sizes.sum::<Result<usize, _>>().map_err(failed)?;
         let mut done = 0;
         while done < batch.num_rows() {
-            let room = GROUP_ROWS - self.group_rows() - self.gathered_rows;
-            let rows = self.step(row_bytes).min(room).min(batch.num_rows() - done);
-            self.gathered.push(batch.slice(done, rows));
-            self.gathered_rows += rows;
-            self.gathered_bytes += rows * row_bytes;
+            let step = self.step(bytes.div_ceil(batch.num_rows()));
+            let group = self.open.get_or_insert_with(|| Group {
+                tree: Tree::new(&self.footer.layout, self.codec),
+                rows: 0,
+                size: 0,
+                memory_size: 0,
+            });
+            let rows = step.min(GROUP_ROWS - group.rows).min(batch.num_rows() - done);
+            group.tree.write(batch, done..done + rows)?;
+            let columns = group.tree.columns();
+            group.size = columns.iter().map(|column| column.size()).sum();
+            group.memory_size = columns.iter().map(|column| column.memory_size()).sum();
+            group.rows += rows;
             done += rows;
-            if self.has_gathered_enough() {
-                self.encode()?;
-            }
-            if rows == room || self.group.as_ref().is_some_and(|group| group.size() >= GROUP_BYTES)
-            {
+            if group.rows == GROUP_ROWS || group.size >= GROUP_BYTES {
                 self.flush(output)?;
             }
         }
@@ -85,94 +69,41 @@ impl File {
 
     /// Closes the row group.
     pub(super) fn flush(&mut self, output: &mut Output) -> Result<()> {
-        self.encode()?;
-        let Some(group) = self.group.take() else { return Ok(()) };
-        let mut writer = self.writer.next_row_group()?;
-        for chunk in group.close()? {
-            chunk.append_to_row_group(&mut writer)?;
-        }
-        writer.close()?;
-        if self.writer.flushed_row_groups().len().is_multiple_of(GROUPS_PER_PLAN) {
-            self.plan = None;
-        }
-        self.hand_over(output)
+        let Some(mut group) = self.open.take() else { return Ok(()) };
+        let offset = output.total();
+        let chunks = group.tree.close()?.into_iter().map(|column| column.hand_over(output));
+        let chunks = chunks.collect::<Result<Vec<_>>>()?;
+        let described = RowGroupMetaData::builder(self.footer.layout.clone())
+            .set_num_rows(group.rows as i64)
+            .set_file_offset(offset as i64)
+            .set_total_byte_size(chunks.iter().map(|chunk| chunk.uncompressed_size()).sum())
+            .set_column_metadata(chunks);
+        self.footer.groups.push(described.build().map_err(failed)?);
+        Ok(())
     }
 
     pub(super) fn finish(mut self, output: &mut Output) -> Result<()> {
         self.flush(output)?;
-        self.writer.finish()?;
-        self.hand_over(output)
+        output.push(self.footer.finish().map_err(failed)?.into());
+        Ok(())
     }
 
     pub(super) fn memory_size(&self) -> usize {
-        self.gathered_memory() + self.group.as_ref().map_or(0, RowGroup::memory_size)
+        self.open.as_ref().map_or(0, |group| group.memory_size)
     }
 
     pub(super) fn remaining_size(&self) -> usize {
-        let groups = self.writer.flushed_row_groups().len() + 1;
-        let footer = FOOTER_BYTES * self.writer.schema_descr().num_columns() * (groups + 1);
-        let gathered = match self.stored_row_bytes() {
-            Some(bytes) => (bytes * self.gathered_rows as f64) as usize,
-            None => self.gathered_bytes / 2,
-        };
-        self.group.as_ref().map_or(0, RowGroup::size) + gathered + footer
+        self.open.as_ref().map_or(0, |group| group.size) + self.footer.size()
     }
 
     /// The rows to encode at once. Arrow counts buffers that a batch shares with others as its own,
     /// so `row_bytes` can be far too high, which rows that were already encoded show.
     fn step(&self, row_bytes: usize) -> usize {
-        let most = self.stored_row_bytes().map_or(usize::MAX, |bytes| 16 * bytes.ceil() as usize);
-        STEP_BYTES.div_ceil(row_bytes.min(most).max(1))
-    }
-
-    fn stored_row_bytes(&self) -> Option<f64> {
-        match (&self.group, self.writer.flushed_row_groups().last()) {
-            (Some(open), _) => Some(open.size() as f64 / open.rows() as f64),
-            (None, Some(last)) => Some(last.compressed_size() as f64 / last.num_rows() as f64),
-            (None, None) => None,
-        }
-    }
-
-    fn group_rows(&self) -> usize {
-        self.group.as_ref().map_or(0, RowGroup::rows)
-    }
-
-    fn gathered_memory(&self) -> usize {
-        self.gathered_bytes + self.gathered.len() * self.schema.fields().len() * ARRAY_OVERHEAD
-    }
-
-    fn has_gathered_enough(&self) -> bool {
-        let enough = if self.gathered_rows >= GATHER_ROWS { GATHER_BYTES } else { STEP_BYTES };
-        self.gathered_memory() >= enough
-    }
-
-    /// Moves the gathered batches into the row group, which it opens if need be.
-    fn encode(&mut self) -> Result<()> {
-        if self.gathered.is_empty() {
-            return Ok(());
-        }
-        let (is_sample, rows) = (self.has_gathered_enough(), self.gathered_rows);
-        let batches = mem::take(&mut self.gathered);
-        (self.gathered_rows, self.gathered_bytes) = (0, 0);
-        let group = match &mut self.group {
-            Some(group) => group,
-            None => {
-                let layout = self.writer.schema_descr();
-                if is_sample && self.plan.is_none() {
-                    self.plan = Some(plan::suited(&self.schema, layout, self.codec, &batches)?);
-                }
-                self.group.insert(match &self.plan {
-                    Some(plan) => plan.open(&self.schema, layout)?,
-                    None => plan::untried(&self.schema, layout, self.codec, rows)?,
-                })
-            }
+        let stored = match (&self.open, self.footer.groups.last()) {
+            (Some(open), _) => Some((open.size, open.rows)),
+            (None, last) => last.map(|it| (it.compressed_size() as usize, it.num_rows() as usize)),
         };
-        group.write(&batches)
-    }
-
-    fn hand_over(&mut self, output: &mut Output) -> Result<()> {
-        self.writer.flush()?;
-        self.writer.inner_mut().take().into_iter().for_each(|piece| output.push(piece));
-        Ok(())
+        let most = stored.map_or(usize::MAX, |(bytes, rows)| 16 * bytes.div_ceil(rows));
+        STEP_BYTES.div_ceil(row_bytes.min(most).max(1))
     }
 }

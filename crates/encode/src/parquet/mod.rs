@@ -1,39 +1,44 @@
-//! Parquet. Batches gather until they are worth encoding on all cores, then join a row group.
+//! Parquet. The `parquet` crate gives the schema, page headers and footer, and we encode the pages.
+//!
+//! A `File` cuts row groups. A group's `Tree` takes arrays apart by their `Shape`, and each
+//! `Column` turns its leaf's levels and `Values` into `Pages`.
 
+mod column;
+mod delta;
 mod file;
-mod group;
+mod footer;
+mod packing;
 mod pages;
-mod plan;
+mod runs;
+mod shape;
+mod snappy;
+mod tree;
 mod types;
+mod values;
 
-use arrow_schema::Schema;
+use std::fmt::Display;
+
+use arrow_schema::{Field, Schema};
 use bucketline_core::{Compression, Error, Result};
 use bucketline_schema::Chunk;
-use parquet::{basic, errors::ParquetError};
 
 use self::file::File;
 use crate::{encoder::FormatEncoder, output::Output, table::Table};
 
 pub(crate) struct ParquetEncoder {
-    codec: basic::Compression,
+    codec: Compression,
     table: Table,
     /// The file that the first batch began.
     open: Option<File>,
 }
 
 impl ParquetEncoder {
-    pub(crate) fn new(compression: Compression) -> Self {
-        let codec = match compression {
-            Compression::None => basic::Compression::UNCOMPRESSED,
-            Compression::Snappy => basic::Compression::SNAPPY,
-            Compression::Gzip => basic::Compression::GZIP(Default::default()),
-            Compression::Zstd => basic::Compression::ZSTD(Default::default()),
-        };
+    pub(crate) fn new(codec: Compression) -> Self {
         Self { codec, table: Table::new("Parquet"), open: None }
     }
 
-    fn start(&self, schema: &Schema) -> Result<File> {
-        File::new(types::stored_schema(schema)?.into(), self.codec).map_err(failed)
+    fn start(&self, schema: &Schema, output: &mut Output) -> Result<File> {
+        File::new(types::stored_schema(schema)?.into(), self.codec, output)
     }
 }
 
@@ -42,21 +47,21 @@ impl FormatEncoder for ParquetEncoder {
         let batch = &self.table.admit(chunk)?;
         let file = match &mut self.open {
             Some(file) => file,
-            None => self.open.insert(self.start(batch.schema_ref())?),
+            None => self.open.insert(self.start(batch.schema_ref(), output)?),
         };
-        file.write(&types::convert(batch, file.schema())?, output).map_err(failed)
+        file.write(&types::convert(batch, file.schema())?, output)
     }
 
     fn flush(&mut self, output: &mut Output) -> Result<()> {
-        self.open.as_mut().map_or(Ok(()), |file| file.flush(output).map_err(failed))
+        self.open.as_mut().map_or(Ok(()), |file| file.flush(output))
     }
 
     fn finish(self: Box<Self>, output: &mut Output) -> Result<()> {
         let file = match self.open {
             Some(file) => file,
-            None => self.start(&Schema::empty())?,
+            None => self.start(&Schema::empty(), output)?,
         };
-        file.finish(output).map_err(failed)
+        file.finish(output)
     }
 
     fn memory_size(&self) -> usize {
@@ -68,6 +73,10 @@ impl FormatEncoder for ParquetEncoder {
     }
 }
 
-fn failed(error: ParquetError) -> Error {
+fn failed(error: impl Display) -> Error {
     Error::data(format!("cannot write Parquet: {error}"))
+}
+
+fn in_column(error: Error, field: &Field) -> Error {
+    error.context(format_args!("column {:?}", field.name()))
 }

@@ -9,10 +9,10 @@ use arrow_array::{
     Array, ArrayRef, ArrowPrimitiveType, PrimitiveArray, RecordBatch, cast::AsArray, make_array,
     new_null_array, types::*,
 };
-use arrow_schema::{
-    ArrowError, DataType, Field, FieldRef, Fields, IntervalUnit, Schema, SchemaRef, TimeUnit,
-};
+use arrow_schema::{DataType, Field, FieldRef, Fields, IntervalUnit, Schema, SchemaRef, TimeUnit};
 use bucketline_core::{Error, Result};
+
+use super::{failed, in_column};
 
 const DAY_MILLIS: i64 = 86_400_000;
 
@@ -73,10 +73,6 @@ fn unsupported(data_type: &DataType) -> Error {
     Error::data(format!("Parquet has no type for {data_type}: use --to ndjson"))
 }
 
-fn in_column(error: Error, field: &Field) -> Error {
-    error.context(format_args!("column {:?}", field.name()))
-}
-
 /// Gives `batch` the types of its `stored_schema`.
 pub(super) fn convert(batch: &RecordBatch, stored: &SchemaRef) -> Result<RecordBatch> {
     if batch.schema_ref().fields() == stored.fields() {
@@ -85,7 +81,7 @@ pub(super) fn convert(batch: &RecordBatch, stored: &SchemaRef) -> Result<RecordB
     let columns = batch.columns().iter().zip(stored.fields()).map(|(column, field)| {
         convert_array(column, field.data_type()).map_err(|error| in_column(error, field))
     });
-    RecordBatch::try_new(stored.clone(), columns.collect::<Result<_>>()?).map_err(invalid)
+    RecordBatch::try_new(stored.clone(), columns.collect::<Result<_>>()?).map_err(failed)
 }
 
 fn convert_array(array: &ArrayRef, to: &DataType) -> Result<ArrayRef> {
@@ -111,7 +107,7 @@ fn convert_array(array: &ArrayRef, to: &DataType) -> Result<ArrayRef> {
                 });
             let children = children.collect::<Result<_>>()?;
             let data = data.into_builder().data_type(to.clone()).child_data(children).build();
-            Ok(make_array(data.map_err(invalid)?))
+            Ok(make_array(data.map_err(failed)?))
         }
     }
 }
@@ -142,8 +138,4 @@ fn rescale<From: ArrowPrimitiveType, To: ArrowPrimitiveType>(
         })
     })?;
     Ok(Arc::new(values.with_data_type(to.clone())))
-}
-
-fn invalid(error: ArrowError) -> Error {
-    Error::data(error.to_string())
 }

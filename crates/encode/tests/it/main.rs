@@ -7,4 +7,6 @@ mod encodings;
 mod json;
 #[cfg(feature = "parquet")]
 mod parquet;
+#[cfg(feature = "parquet")]
+mod parquet_values;
 mod support;

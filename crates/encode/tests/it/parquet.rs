@@ -18,14 +18,14 @@ use proptest::prelude::*;
 
 use crate::support::*;
 
-fn read(stored: Vec<u8>) -> (RecordBatch, Arc<ParquetMetaData>) {
+pub fn read(stored: Vec<u8>) -> (RecordBatch, Arc<ParquetMetaData>) {
     let reader = ParquetRecordBatchReaderBuilder::try_new(Bytes::from(stored)).unwrap();
     let (schema, metadata) = (reader.schema().clone(), reader.metadata().clone());
     let batches: Vec<_> = reader.build().unwrap().map(Result::unwrap).collect();
     (concat_batches(&schema, &batches).unwrap(), metadata)
 }
 
-fn round_trip(batch: &RecordBatch) -> (RecordBatch, Arc<ParquetMetaData>) {
+pub fn round_trip(batch: &RecordBatch) -> (RecordBatch, Arc<ParquetMetaData>) {
     read(encode(encoder(".parquet"), [batch.clone()]))
 }
 
@@ -120,7 +120,7 @@ fn each_column_gets_the_encoding_that_suits_it() {
             ([DELTA_BINARY_PACKED, RLE_DICTIONARY].into_iter().find(uses), column.compression())
         });
         let words = (Some(RLE_DICTIONARY), SNAPPY);
-        let expected = [(Some(DELTA_BINARY_PACKED), SNAPPY), (None, UNCOMPRESSED), words, words];
+        let expected = [(Some(DELTA_BINARY_PACKED), SNAPPY), (None, SNAPPY), words, words];
         assert_eq!(chosen.collect::<Vec<_>>(), expected, "chunks of {step}");
     }
 }
@@ -139,8 +139,8 @@ fn sparse_columns_get_long_pages() {
         Arc::new(Int64Array::from_iter((0..8000).map(|at| (at == 0).then_some(1))));
     let columns = (0..1000).map(|at| (format!("k{at}"), one_value.clone()));
     let (_, metadata) = round_trip(&RecordBatch::try_from_iter(columns).unwrap());
-    // Each page takes at least eight bytes of the index.
-    assert!(metadata.row_group(0).column(0).offset_index_length().unwrap() < 24);
+    // Eight pages would take twice that for their headers alone.
+    assert!(metadata.row_group(0).column(0).compressed_size() < 70);
 }
 
 #[test]
