@@ -46,10 +46,18 @@ pub(super) struct Column {
     /// The share of their plain bytes that remains of the open page and of the dictionary.
     page_ratio: f64,
     dictionary_ratio: f64,
+    /// Of the values in pages.
+    plain_size: usize,
 }
 
 impl Column {
-    pub(super) fn new(leaf: ColumnDescPtr, codec: Compression, page_values: usize) -> Self {
+    /// `ratio` is the one that the leaf had in the row group before.
+    pub(super) fn new(
+        leaf: ColumnDescPtr,
+        codec: Compression,
+        page_values: usize,
+        ratio: Option<f64>,
+    ) -> Self {
         Self {
             page_values,
             repeated: Levels::new(leaf.max_rep_level()),
@@ -59,7 +67,8 @@ impl Column {
             nulls: 0,
             pages: Pages::new(codec),
             statistics: None,
-            page_ratio: UNKNOWN_RATIO,
+            page_ratio: ratio.unwrap_or(UNKNOWN_RATIO),
+            plain_size: 0,
             dictionary_ratio: UNKNOWN_RATIO,
             leaf,
         }
@@ -117,6 +126,11 @@ impl Column {
             + (open + dictionary) as usize
     }
 
+    /// The share of the plain values that remains in the closed column.
+    pub(super) fn ratio(&self) -> f64 {
+        (self.pages.size() as f64 / self.plain_size.max(1) as f64).min(1.0)
+    }
+
     pub(super) fn memory_size(&self) -> usize {
         let levels = self.repeated.memory_size() + self.defined.memory_size();
         size_of::<Self>() + self.pages.size() + levels + self.values.memory_size()
@@ -145,6 +159,7 @@ impl Column {
             self.pages.add(entries, &levels, (encoding, grain), &values)?;
         }
         self.values.clear();
+        self.plain_size += plain_size;
         let stored = (self.pages.size() - before).saturating_sub(levels.len());
         self.page_ratio = stored as f64 / plain_size.max(1) as f64;
         Ok(())

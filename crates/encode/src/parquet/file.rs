@@ -20,6 +20,8 @@ pub(super) struct File {
     codec: Compression,
     footer: Footer,
     open: Option<Group>,
+    /// For each leaf, the share of its plain values that the last row group stored.
+    ratios: Vec<f64>,
 }
 
 struct Group {
@@ -34,7 +36,7 @@ impl File {
     pub(super) fn new(schema: SchemaRef, codec: Compression, output: &mut Output) -> Result<Self> {
         let footer = Footer::new(&schema).map_err(failed)?;
         output.push(Bytes::from_static(b"PAR1"));
-        Ok(Self { schema, codec, footer, open: None })
+        Ok(Self { schema, codec, footer, open: None, ratios: Vec::new() })
     }
 
     pub(super) fn schema(&self) -> &SchemaRef {
@@ -48,7 +50,7 @@ impl File {
         while done < batch.num_rows() {
             let step = self.step(bytes.div_ceil(batch.num_rows()));
             let group = self.open.get_or_insert_with(|| Group {
-                tree: Tree::new(&self.footer.layout, self.codec),
+                tree: Tree::new(&self.footer.layout, self.codec, &self.ratios),
                 rows: 0,
                 size: 0,
                 memory_size: 0,
@@ -71,7 +73,9 @@ impl File {
     pub(super) fn flush(&mut self, output: &mut Output) -> Result<()> {
         let Some(mut group) = self.open.take() else { return Ok(()) };
         let offset = output.total();
-        let chunks = group.tree.close()?.into_iter().map(|column| column.hand_over(output));
+        let columns = group.tree.close()?;
+        self.ratios = columns.iter().map(|column| column.ratio()).collect();
+        let chunks = columns.into_iter().map(|column| column.hand_over(output));
         let chunks = chunks.collect::<Result<Vec<_>>>()?;
         let described = RowGroupMetaData::builder(self.footer.layout.clone())
             .set_num_rows(group.rows as i64)

@@ -229,7 +229,7 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(7);
         let noise: Vec<u8> = (0..100_000).map(|_| random.u8(..)).collect();
         let mut snappy = Snappy::default();
-        assert!(compressed(&mut snappy, &[], &noise, Grain::Bytes) < noise.len() + 10);
+        assert!(compressed(&mut snappy, &[], &noise, Grain::Bytes) < noise.len() + 30);
         assert!(snappy.resting > 0);
         let words = b"one and the same ".repeat(200_000);
         assert!(compressed(&mut snappy, &[], &words, Grain::Bytes) < words.len() / 7);

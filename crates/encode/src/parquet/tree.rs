@@ -10,7 +10,7 @@ use arrow_schema::DataType;
 use bucketline_core::{Compression, Error, Result};
 use parquet::{
     basic::Repetition,
-    schema::types::{ColumnDescPtr, SchemaDescriptor, Type},
+    schema::types::{SchemaDescriptor, Type},
 };
 use rayon::prelude::*;
 
@@ -42,11 +42,12 @@ enum Content {
 }
 
 impl Tree {
-    pub(super) fn new(layout: &SchemaDescriptor, codec: Compression) -> Self {
+    pub(super) fn new(layout: &SchemaDescriptor, codec: Compression, ratios: &[f64]) -> Self {
         let leaves = layout.num_columns();
         let page_values = (OPEN_VALUES / leaves.max(1)).clamp(PAGE_VALUES.start, PAGE_VALUES.end);
-        let open = |leaf: &ColumnDescPtr| Column::new(leaf.clone(), codec, page_values);
-        let mut columns = layout.columns().iter().map(open);
+        let mut columns = layout.columns().iter().enumerate().map(|(index, leaf)| {
+            Column::new(leaf.clone(), codec, page_values, ratios.get(index).copied())
+        });
         let fields = layout.root_schema().get_fields().iter();
         Self { fields: fields.map(|field| Node::new(field, &mut columns)).collect(), leaves }
     }
