@@ -5,13 +5,12 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 /// A storage class of GCS.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum StorageClass {
     /// No minimum storage duration.
     Standard,
-    /// Charged for at least 30 days. It is what `set-class` chooses by default.
-    #[default]
+    /// Charged for at least 30 days.
     Nearline,
     /// Charged for at least 90 days.
     Coldline,

@@ -74,25 +74,32 @@ fn each_object_command_needs_only_its_permissions() {
 }
 
 #[test]
-fn the_tag_and_the_class_have_defaults() {
+fn the_usual_tag_and_class_are_named_and_never_assumed() {
     let (world, began) = (World::new(), Timestamp::now().as_second());
-    for command in [
-        "tag gs://raw/a",
-        "set-class gs://raw/a",
-        "run gs://raw/b out --after-read tag",
-        "run gs://raw/b out --after-read set-class",
+    for (command, unnamed) in [
+        ("tag gs://raw/a viaducta-processed", "tag gs://raw/a"),
+        ("set-class gs://raw/a nearline", "set-class gs://raw/a"),
+        (
+            "run gs://raw/b out --after-read 'tag viaducta-processed'",
+            "run gs://raw/b out --after-read tag",
+        ),
+        (
+            "run gs://raw/b out --after-read 'set-class nearline'",
+            "run gs://raw/b out --after-read set-class",
+        ),
     ] {
         for name in ["a", "b"].into_iter().filter(|name| world.server.get("raw", name).is_none()) {
             world.server.put_with("raw", name, "{}", Attributes::new().metadata("owner", "ann"));
         }
-        world.run(command).ok();
+        world.run(unnamed).code(2);
+        world.shell(&format!("bucketline {command}")).run().ok();
     }
     for object in world.server.list("raw", "") {
-        let time: Timestamp = object.metadata["bucketline-processed"].parse().unwrap();
+        let time: Timestamp = object.metadata["viaducta-processed"].parse().unwrap();
         assert!((began..=Timestamp::now().as_second()).contains(&time.as_second()));
         assert_eq!([&object.storage_class, &object.metadata["owner"]], ["NEARLINE", "ann"]);
     }
-    assert_eq!(world.run("ls gs://raw --skip-tag bucketline-processed").ok().stdout, "");
+    assert_eq!(world.run("ls gs://raw --skip-tag viaducta-processed").ok().stdout, "");
 }
 
 #[test]

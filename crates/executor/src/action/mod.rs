@@ -16,8 +16,6 @@ use crate::{
     task::{Destination, Source, Step},
 };
 
-const DEFAULT_TAG: &str = "bucketline-processed";
-
 /// A command with its arguments. All text is a template.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verb {
@@ -34,8 +32,7 @@ pub enum Verb {
     Move(String),
     /// Delete.
     Delete,
-    /// Add this metadata, each `NAME=VALUE`, or `NAME` for the time as its value. With none, it
-    /// is `bucketline-processed`.
+    /// Add this metadata, each `NAME=VALUE`, or `NAME` for the time as its value.
     Tag(Vec<String>),
     /// Change the storage class.
     SetClass(StorageClass),
@@ -89,8 +86,8 @@ impl Action {
             Verb::Copy(target) => Kind::Copy(Target::parse(&target)?),
             Verb::Move(target) => Kind::Move(Target::parse(&target)?),
             Verb::Delete => Kind::Delete,
+            Verb::Tag(tags) if tags.is_empty() => return Err(Error::config("tag needs a name")),
             Verb::Tag(tags) => {
-                let tags = if tags.is_empty() { vec![DEFAULT_TAG.into()] } else { tags };
                 metadata = Entry::parse_all(&tags, entry::THE_TIME)?;
                 Kind::Tag
             }

@@ -5,10 +5,9 @@ use std::str::FromStr;
 use bucketline_core::{Error, Result};
 
 use super::{Action, Options, Verb};
-use crate::StorageClass;
 
 const FORMS: &str = "write `put URL --content TEXT`, `cp DST`, `mv DST`, `rm`, \
-    `tag [NAME[=VALUE]]...` or `set-class [CLASS]`";
+    `tag NAME[=VALUE]...` or `set-class CLASS`";
 
 impl FromStr for Action {
     type Err = Error;
@@ -50,7 +49,6 @@ fn parse(words: Vec<String>) -> Result<Action> {
         ("mv", [target], None) => Verb::Move(target.clone()),
         ("rm", [], None) => Verb::Delete,
         ("tag", tags, None) => Verb::Tag(tags.to_vec()),
-        ("set-class", [], None) => Verb::SetClass(StorageClass::default()),
         ("set-class", [class], None) => Verb::SetClass(class.parse()?),
         _ => return Err(Error::config(FORMS)),
     };

@@ -82,6 +82,7 @@ fn wrong_actions_are_refused_when_parsed() {
         ("mv", "write `put"),
         ("rm x", "write `put"),
         ("put gs://old/x", "--content"),
+        ("tag", "needs a name"),
         ("tag ''", "has no name"),
         ("set-class ''", "NEARLINE"),
         ("tag =x", "has no name"),

@@ -58,8 +58,8 @@ pub enum Objects {
     Tag {
         #[arg(value_name = "URL", help = SOURCE)]
         from: Location,
-        /// Templates. Without a value, the time is the value [default: bucketline-processed]
-        #[arg(value_name = "NAME[=VALUE]")]
+        /// Templates. Without a value, the time is the value
+        #[arg(value_name = "NAME[=VALUE]", required_unless_present = "metadata")]
         tags: Vec<String>,
         /// The same as NAME[=VALUE]
         #[arg(long, value_name = "KEY[=VALUE]")]
@@ -71,8 +71,8 @@ pub enum Objects {
     SetClass {
         #[arg(value_name = "URL", help = SOURCE)]
         from: Location,
-        /// standard, nearline, coldline or archive [default: nearline]
-        class: Option<StorageClass>,
+        /// standard, nearline, coldline or archive
+        class: StorageClass,
         #[command(flatten)]
         flags: Flags,
     },
@@ -182,12 +182,9 @@ impl Objects {
             Self::Tag { from, tags, metadata, flags } => {
                 (from, plain(Verb::Tag([tags, metadata].concat())), flags, ["tag", "tagged"])
             }
-            Self::SetClass { from, class, flags } => (
-                from,
-                plain(Verb::SetClass(class.unwrap_or_default())),
-                flags,
-                ["re-class", "re-classed"],
-            ),
+            Self::SetClass { from, class, flags } => {
+                (from, plain(Verb::SetClass(class)), flags, ["re-class", "re-classed"])
+            }
         };
         let action = if flags.recursive { action?.for_many()? } else { action? };
         Work { context, from: Some(from), action, flags, words }.execute().await
