@@ -21,6 +21,7 @@
 
 mod chunk;
 mod columns;
+mod digits;
 mod drift;
 mod kind;
 mod moment;
@@ -33,6 +34,7 @@ mod spelling;
 
 pub use chunk::{AVRO_NAME_KEY, Chunk, JSON_TEXT_KEY, JsonLines};
 pub use columns::{Column, Columns, Rule};
+pub use digits::{short_float, short_integer};
 pub use drift::{OnDrift, RESCUED};
 pub use kind::{Kind, UTC};
 pub use moment::Moment;

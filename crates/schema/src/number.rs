@@ -1,3 +1,5 @@
+use crate::digits::read_digits;
+
 /// The precision of every inferred decimal.
 pub const MAX_DECIMAL_DIGITS: u8 = 38;
 
@@ -6,8 +8,6 @@ const POWERS: [f64; 23] = [
     1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16,
     1e17, 1e18, 1e19, 1e20, 1e21, 1e22,
 ];
-
-const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
 
 /// A number as it was written. Each conversion is exact or gives `None`.
 #[derive(Clone, Copy, Debug)]
@@ -41,11 +41,6 @@ impl<'a> Number<'a> {
     /// Those must not be able to continue a number.
     #[inline(always)]
     pub fn from_cell_in(source: &'a [u8], length: usize) -> Option<Self> {
-        if let (1..=8, Some(word)) = (length, source.first_chunk())
-            && let Some(number) = Self::from_short_cell(word, length)
-        {
-            return Some(number);
-        }
         let number = Self::scan(source).filter(|it| it.text.len() == length)?;
         let is_code = if number.integer {
             number.is_negative_zero()
@@ -53,33 +48,6 @@ impl<'a> Number<'a> {
             number.exponent >= 0 && !number.text[1..].iter().any(|byte| b".+-".contains(byte))
         };
         (!is_code).then_some(number)
-    }
-
-    /// Reads the usual integers and decimals of up to eight bytes, all digits at once.
-    #[inline(always)]
-    fn from_short_cell(word: &'a [u8; 8], length: usize) -> Option<Self> {
-        let (text, negative) = (&word[..length], word[0] == b'-');
-        let width = length - usize::from(negative);
-        let unsigned = (u64::from_le_bytes(*word) ^ ZEROS) >> (8 * u32::from(negative));
-        let (mut all, leading_zero) =
-            (unsigned.unbounded_shl(64 - 8 * width as u32), unsigned as u8 == 0);
-        let (integer, mut digits, mut fraction) = (non_digits(all) == 0, width, 0);
-        let is_usual = if integer {
-            (width > 0) & (!leading_zero | (length == 1))
-        } else {
-            let point = non_digits(all).trailing_zeros() - 7;
-            let is_point = (all >> point) as u8 == b'.' ^ b'0';
-            all = ((all & !(u64::MAX << point)) << 8) | (all & (!0xff << point));
-            (digits, fraction) = (width - 1, 7 - point as usize / 8);
-            let whole = digits - fraction;
-            is_point
-                & (non_digits(all) == 0)
-                & (fraction > 0)
-                & (whole > 0)
-                & (!leading_zero | (whole == 1))
-        };
-        let (mantissa, exponent) = (value_of(all), -(fraction as i64));
-        is_usual.then_some(Self { text, mantissa, digits, exponent, negative, integer })
     }
 
     /// Reads text that the user says is a number: `007`, `+49`, `1.` and `.5` are fine.
@@ -214,43 +182,6 @@ impl<'a> Number<'a> {
         }
         Some((value, if value == 0 { 0 } else { self.exponent + i64::from(zeros) }))
     }
-}
-
-/// The top bit of the first byte that is past 9, and perhaps of later ones.
-#[inline(always)]
-fn non_digits(word: u64) -> u64 {
-    (word | word.wrapping_add(0x7676_7676_7676_7676)) & 0x8080_8080_8080_8080
-}
-
-/// The value of eight digits, one to a byte, with the first in the lowest.
-#[inline(always)]
-fn value_of(digits: u64) -> u64 {
-    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
-    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
-    fours.wrapping_mul(10_000 << 32 | 1) >> 32
-}
-
-/// Appends the digits from `at` on to `value`. Returns their end and the new value.
-#[inline(always)]
-fn read_digits(bytes: &[u8], mut at: usize, mut value: u64) -> (usize, u64) {
-    const SCALES: [u64; 9] =
-        [1, 10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
-    // Eight bytes at a time, so that the number of digits is not a branch to mispredict.
-    while let Some(&word) = bytes.get(at..).and_then(<[u8]>::first_chunk) {
-        let word = u64::from_le_bytes(word) ^ ZEROS;
-        let count = non_digits(word).trailing_zeros() / 8;
-        let all = value_of(word.unbounded_shl(64 - 8 * count));
-        value = value.wrapping_mul(SCALES[count as usize]).wrapping_add(all);
-        at += count as usize;
-        if count < 8 {
-            return (at, value);
-        }
-    }
-    while let Some(digit @ 0..10) = bytes.get(at).map(|byte| byte.wrapping_sub(b'0')) {
-        value = value.wrapping_mul(10).wrapping_add(digit.into());
-        at += 1;
-    }
-    (at, value)
 }
 
 /// Reads what follows an `e`. Returns its length and its value, capped far past any type's range.

@@ -39,10 +39,10 @@ impl Class {
 
 /// Reads `true` or `false` in lower case, upper case or with a capital.
 #[inline]
-pub fn parse_bool(cell: &str) -> Option<bool> {
-    match cell {
-        "true" | "True" | "TRUE" => Some(true),
-        "false" | "False" | "FALSE" => Some(false),
+pub fn parse_bool(cell: impl AsRef<[u8]>) -> Option<bool> {
+    match cell.as_ref() {
+        b"true" | b"True" | b"TRUE" => Some(true),
+        b"false" | b"False" | b"FALSE" => Some(false),
         _ => None,
     }
 }

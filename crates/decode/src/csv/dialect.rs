@@ -1,7 +1,7 @@
 use bucketline_core::{Error, Result};
 use memchr::memchr_iter;
 
-use super::rows::{Field, rows};
+use super::rows::rows;
 use crate::{CsvOptions, text::Stream};
 
 /// The delimiters that are found without being named. A tie goes to the earlier.
@@ -59,6 +59,17 @@ impl Dialect {
         dialect.check().map(|()| dialect)
     }
 
+    /// The same dialect in a form that lets the compiler leave out what most files do not need.
+    #[inline(always)]
+    pub fn as_usual(self) -> Option<Self> {
+        match self {
+            Self { quote: Some(quote), comment: None, is_spaced: false, .. } => {
+                Some(Self { quote: Some(quote), comment: None, is_spaced: false, ..self })
+            }
+            _ => None,
+        }
+    }
+
     fn check(self) -> Result<()> {
         let marks = [
             ("--delimiter", Some(self.delimiter)),
@@ -79,14 +90,11 @@ impl Dialect {
 
     /// Ranks by how many rows in a run have the first row's width, then by tab, then by that width.
     fn score(self, sample: &[u8]) -> (usize, bool, usize) {
-        let (mut rows, mut fields) = (rows(sample, self), [Field::default()]);
         let (mut even, mut width) = (0, None);
-        while rows.skip_comments() < sample.len()
-            && let Ok(count) = rows.read(&mut fields)
-        {
-            if count > 1 && *width.get_or_insert(count) == count {
+        for (row, _) in rows(sample, self, 0).map_while(Result::ok) {
+            if row.count > 1 && *width.get_or_insert(row.count) == row.count {
                 even += 1;
-            } else if !fields[0].is_blank_row(count, sample) {
+            } else if row.count > 1 || !sample[row.range].trim_ascii().is_empty() {
                 break;
             }
         }

@@ -1,58 +1,62 @@
 use std::sync::Arc;
 
+use fearless_simd::{Level, Simd, dispatch};
 use memchr::{memchr, memrchr};
 
-use super::{CsvRecords, Dialect, Header, rows::UNCLOSED};
-use crate::text::{Framer, Marks, Text};
+use super::{
+    CsvRecords, Dialect, Header,
+    rows::UNCLOSED,
+    scanner::{STEP, Scanner, Step},
+};
+use crate::text::{Framer, Text, lanes::places};
 
 /// Finds the line ends that are outside quotes.
-#[derive(Clone, Copy, Default)]
 pub(super) struct RowEnds {
     dialect: Dialect,
+    /// It takes in only whole steps, up to `scanned`, and looks at the rest each time anew.
+    scanner: Scanner,
     scanned: usize,
-    row_start: usize,
-    is_open: bool,
-    /// Whether the last quote closed a field, so that one right after it is its double.
-    just_closed: bool,
+    is_in_quotes: bool,
 }
 
 impl RowEnds {
     /// For text whose first row is at `start`.
     pub fn new(dialect: Dialect, start: usize) -> Self {
-        Self { dialect, scanned: start, row_start: start, ..Self::default() }
+        Self { dialect, scanner: Scanner::new(), scanned: start, is_in_quotes: false }
     }
 
-    /// Gives `found` the end of each row in the part of `bytes` that it has not seen yet.
+    /// The ends of the rows that it has not passed yet. It may give the last few again.
+    pub fn all(&mut self, bytes: &[u8]) -> Vec<usize> {
+        let mut all = Vec::new();
+        dispatch!(Level::baseline(), simd => self.scan(simd, self.dialect, bytes, |at, ends| {
+            all.extend(places(ends).map(|end| at + end + 1));
+        }));
+        all
+    }
+
+    /// The last of those ends.
+    fn last(&mut self, bytes: &[u8]) -> Option<usize> {
+        let mut last = (0, 0);
+        let mut note = |at, ends| last = std::hint::select_unpredictable(ends == 0, last, (at, ends));
+        dispatch!(Level::new(), simd => match self.dialect.as_usual() {
+            Some(usual) => self.scan(simd, usual, bytes, &mut note),
+            None => self.scan(simd, self.dialect, bytes, &mut note),
+        });
+        Some(last.0 + last.1.checked_ilog2()? as usize + 1)
+    }
+
     #[inline(always)]
-    pub fn scan(&mut self, bytes: &[u8], mut found: impl FnMut(usize)) {
-        let Self { dialect, scanned, mut row_start, mut is_open, mut just_closed } = *self;
-        let Dialect { delimiter, newline, comment, is_spaced, .. } = dialect;
-        let quote = dialect.quote.unwrap_or(newline);
-        for at in Marks::new(bytes, scanned, |byte| (byte == quote) | (byte == newline)) {
-            if bytes[at] == newline {
-                if !is_open {
-                    row_start = at + 1;
-                    found(row_start);
-                }
-            } else if comment.is_none() || bytes.get(row_start).copied() != comment {
-                let last = bytes[..at].last().copied().unwrap_or(newline);
-                let before = if is_spaced { before_spaces(&bytes[..at], dialect) } else { last };
-                let starts_field = (before == delimiter) | (before == newline);
-                let opens = starts_field | (just_closed & (last == quote));
-                (is_open, just_closed) = (!is_open & opens, is_open);
-            }
+    fn scan<S: Simd>(&mut self, simd: S, dialect: Dialect, bytes: &[u8], mut found: impl FnMut(usize, u64)) {
+        let (mut scanner, mut at) = (self.scanner, self.scanned);
+        let (steps, rest) = bytes.get(at..).unwrap_or_default().as_chunks::<STEP>();
+        for step in steps {
+            found(at, scanner.scan(Step::new(simd, step), dialect).row_ends);
+            at += STEP;
         }
-        *self =
-            Self { dialect, scanned: bytes.len().max(scanned), row_start, is_open, just_closed };
+        (self.scanner, self.scanned) = (scanner, at);
+        found(at, scanner.scan(Step::new(simd, rest), dialect).row_ends);
+        self.is_in_quotes = scanner.is_in_quotes();
     }
-}
-
-fn before_spaces(bytes: &[u8], dialect: Dialect) -> u8 {
-    bytes
-        .iter()
-        .copied()
-        .rfind(|&it| it != b' ' || it == dialect.delimiter)
-        .unwrap_or(dialect.newline)
 }
 
 pub(super) struct CsvFramer {
@@ -70,30 +74,27 @@ impl Framer for CsvFramer {
     type Records = CsvRecords;
 
     fn cut(&mut self, bytes: &[u8]) -> usize {
-        let (ends, mut cut) = (&mut self.ends, 0);
+        let (ends, dialect) = (&mut self.ends, self.header.dialect);
         let new = bytes.get(ends.scanned..).unwrap_or_default();
-        if ends.is_open || ends.dialect.quote.is_some_and(|quote| memchr(quote, new).is_some()) {
-            ends.scan(bytes, |end| cut = end);
-        } else if let Some(at) = memrchr(ends.dialect.newline, new) {
-            cut = ends.scanned + at + 1;
-        }
-        ends.scanned = bytes.len() - cut;
-        if cut > 0 {
-            ends.row_start = 0;
-        }
-        cut
+        let has_quotes = dialect.quote.is_some_and(|quote| memchr(quote, new).is_some());
+        let bare_end = match has_quotes || ends.scanner.is_in_quotes() {
+            true => None,
+            false => memrchr(dialect.newline, new).map(|at| ends.scanned + at + 1),
+        };
+        bare_end.or_else(|| ends.last(bytes)).unwrap_or(0)
     }
 
     fn records(&mut self, text: Text) -> CsvRecords {
+        self.ends = RowEnds::new(self.header.dialect, 0);
         CsvRecords { text, header: self.header.clone() }
     }
 
     fn unfinished(&self) -> Option<&'static str> {
-        self.ends.is_open.then_some(UNCLOSED)
+        self.ends.is_in_quotes.then_some(UNCLOSED)
     }
 
     fn forget(&mut self, length: usize) -> bool {
-        (self.ends.scanned, self.ends.row_start) = (self.ends.scanned - length, usize::MAX);
+        self.ends.scanned -= length;
         true
     }
 }

@@ -1,10 +1,10 @@
-use arrow_buffer::MutableBuffer;
 use bucketline_core::{Error, Result};
 use bucketline_schema::{Columns, Shape};
 
 use super::{
     CsvFramer, Dialect,
-    rows::{Field, Form, STILL_TEXT, rows},
+    field::bare,
+rows::rows,
     survey::{Survey, survey},
     written,
 };
@@ -12,7 +12,7 @@ use crate::{
     CsvOptions,
     block::Origin,
     stored::distinct,
-    table::unique_names,
+    table::{NullWords, unique_names},
     text::{self, Stream, Text},
 };
 
@@ -24,6 +24,7 @@ const MAX_LEADING_BLANKS: usize = 4096;
 pub(super) struct Header {
     pub dialect: Dialect,
     pub options: CsvOptions,
+    pub nulls: NullWords,
     pub names: Vec<String>,
     /// The columns up to the last that has a name. Those after it count only if they hold values.
     pub named: usize,
@@ -50,7 +51,7 @@ impl Header {
             }
         }
         let header = Self { dialect, options: options.clone(), ..Self::default() };
-        let header = Self { uri: stream.origin().uri.clone(), ..header };
+        let header = Self { uri: stream.origin().uri.clone(), nulls: NullWords::new(&options.nulls), ..header };
         if let Some(types) = &options.types {
             let names = distinct(&Vec::from_iter(&names)).to_vec();
             let survey =
@@ -104,49 +105,30 @@ fn first_row_in(
     options: &CsvOptions,
     origin: &Origin,
 ) -> Result<Option<FirstRow>> {
-    let is_spaced = dialect.is_spaced || !options.no_header;
+    let dialect = Dialect { is_spaced: dialect.is_spaced || !options.no_header, ..dialect };
     let (bytes, limit) = (&*text.bytes, origin.limits.max_columns);
-    let mut rows = rows(bytes, Dialect { is_spaced, ..dialect });
-    while rows.skip_comments() < bytes.len() {
-        let (start, mut again) = (rows.at, rows.clone());
-        let invalid = |cause| text.invalid(start, cause);
-        let count =
-            rows.read(&mut []).map_err(invalid)?.min(options.column_limit.unwrap_or(usize::MAX));
-        let end = rows.at.min(bytes.len());
-        let is_filler = |byte: &u8| {
-            byte.is_ascii_whitespace() || (*byte == dialect.delimiter && !options.no_header)
-        };
-        if bytes[start..end].iter().all(is_filler) {
-            continue;
-        } else if count > limit {
-            return Err(text.invalid(start, Shape::too_wide(limit)));
-        }
-        let mut fields = vec![Field::default(); count];
-        again.read(&mut fields).map_err(invalid)?;
-        let row = text.prefix(end);
-        let source = row.as_str()?;
-        if source[start..].contains('\0') && !options.no_header {
-            return Err(invalid(
-                "the header holds NUL bytes: if it is text, name its --encoding, such as utf-16le",
-            ));
-        }
-        let is_spaced = count > 1 && fields[1..].iter().all(|it| follows_space(it, bytes));
-        let names = fields.iter_mut().map(|field| {
-            let mut name = MutableBuffer::new(0);
-            field.trim(bytes, true);
-            field.unescape(source, &mut name);
-            String::from_utf8(name.to_vec()).expect(STILL_TEXT)
-        });
-        return Ok(Some(FirstRow {
-            names: names.collect(),
-            end,
-            is_spaced: is_spaced && dialect.delimiter != b' ',
-        }));
+    let most = options.column_limit.unwrap_or(usize::MAX).min(limit.saturating_add(1));
+    let is_filler = |byte: &u8| {
+        byte.is_ascii_whitespace() || (*byte == dialect.delimiter && !options.no_header)
+    };
+    let mut rows = rows(bytes, dialect, most);
+    let row = rows.find(|it| !it.as_ref().is_ok_and(|it| bytes[it.0.range.clone()].iter().all(is_filler)));
+    let Some(row) = row else { return Ok(None) };
+    let (row, fields) = row.map_err(|(start, cause)| text.invalid(start, cause))?;
+    if fields.len() > limit {
+        return Err(text.invalid(row.range.start, Shape::too_wide(limit)));
     }
-    Ok(None)
-}
-
-fn follows_space(field: &Field, bytes: &[u8]) -> bool {
-    let first = if field.form == Form::Bare { field.start } else { field.start - 2 };
-    bytes.get(first) == Some(&b' ')
+    let line = text.prefix(bytes.len().min(row.range.end + 1));
+    let source = line.as_str()?;
+    if source[row.range.start..].contains('\0') && !options.no_header {
+        return Err(text.invalid(
+            row.range.start,
+            "the header holds NUL bytes: if it is text, name its --encoding, such as utf-16le",
+        ));
+    }
+    let is_spaced = fields.len() > 1
+        && dialect.delimiter != b' '
+        && fields[1..].iter().all(|it| bytes.get(it.start()) == Some(&b' '));
+    let names = fields.iter().map(|&it| bare(it, bytes, dialect).text(source, dialect.quote).into());
+    Ok(Some(FirstRow { names: names.collect(), end: source.len(), is_spaced }))
 }

@@ -2,12 +2,8 @@ use std::{collections::VecDeque, ops::Range};
 
 use bucketline_core::Result;
 
-use super::{
-    Dialect,
-    framer::RowEnds,
-    rows::{Field, rows},
-};
-use crate::text::Stream;
+use super::{Dialect, field::bare, framer::RowEnds, rows::rows};
+use crate::{table::Span, text::Stream};
 
 /// The bytes past which no row is looked at.
 const REACH: usize = 1 << 20;
@@ -21,8 +17,7 @@ pub(super) struct Lookahead {
     finder: RowEnds,
     scanned: usize,
     ends: VecDeque<usize>,
-    fields: Vec<Field>,
-    count: usize,
+    fields: Vec<Span>,
     /// Where the current row is in the stream's buffer.
     pub row: Range<usize>,
 }
@@ -30,7 +25,7 @@ pub(super) struct Lookahead {
 impl Lookahead {
     pub fn new(dialect: Dialect, start: usize) -> Self {
         let (finder, ends, fields) = (RowEnds::new(dialect, start), VecDeque::new(), Vec::new());
-        Self { dialect, finder, scanned: start, ends, fields, count: 0, row: start..start }
+        Self { dialect, finder, scanned: start, ends, fields, row: start..start }
     }
 
     /// Moves to the next row, if there is one. Unless it `may_wait`, a pipe must already hold it.
@@ -38,7 +33,7 @@ impl Lookahead {
         while let Some(end) = self.next_end(stream, may_wait)? {
             self.row = self.row.end..end;
             let line = &stream.buffered()[self.row.clone()];
-            if line.first().copied() != self.dialect.comment && self.split(line) {
+            if self.split(line) {
                 return Ok(true);
             }
         }
@@ -50,8 +45,8 @@ impl Lookahead {
             let held = stream.buffered().len();
             if self.scanned < held {
                 self.scanned = held.min(self.scanned + STEP).min(REACH);
-                self.finder
-                    .scan(&stream.buffered()[..self.scanned], |end| self.ends.push_back(end));
+                let ends = self.finder.all(&stream.buffered()[..self.scanned]);
+                self.ends.extend(ends.into_iter().filter(|&end| end > self.row.end));
             } else if stream.has_ended() {
                 return Ok((held > self.row.end).then_some(held));
             } else if (stream.is_pipe() && !may_wait) || !stream.look_further()? {
@@ -62,14 +57,9 @@ impl Lookahead {
     }
 
     fn split(&mut self, line: &[u8]) -> bool {
-        while let Ok(count) = rows(line, self.dialect).read(&mut self.fields) {
-            if count <= self.fields.len() {
-                self.count = count;
-                return true;
-            }
-            self.fields.resize(count, Field::default());
-        }
-        false
+        let Some(Ok((_, fields))) = rows(line, self.dialect, usize::MAX).next() else { return false };
+        self.fields = fields;
+        true
     }
 
     /// The fields of the current row, without their outer quotes.
@@ -78,6 +68,6 @@ impl Lookahead {
         stream: &'a Stream,
     ) -> impl ExactSizeIterator<Item = &'a [u8]> + Clone {
         let line = &stream.buffered()[self.row.clone()];
-        self.fields[..self.count].iter().map(|field| line[field.range()].trim_ascii())
+        self.fields.iter().map(|&field| line[bare(field, line, self.dialect).range()].trim_ascii())
     }
 }

@@ -1,12 +1,14 @@
 //! Delimited text, bound to columns by its own header.
 
 mod dialect;
+mod field;
 mod framer;
 mod header;
 mod lookahead;
 mod reading;
 mod records;
 mod rows;
+mod scanner;
 mod survey;
 mod tile;
 mod title;

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use jiff::fmt::strtime::BrokenDownTime;
 
-use crate::DecimalMark;
+use crate::{DecimalMark, table::Spelling};
 
 /// What may follow a date.
 const TIMES: [&str; 4] = [" %H:%M:%S%.f", " %H:%M", " %I:%M:%S %p", " %I:%M %p"];
@@ -25,9 +25,20 @@ impl Reading {
     pub fn is_plain(&self) -> bool {
         self.date_formats.is_empty() && self.decimal_mark.is_none() && !self.doubts_points
     }
+}
 
-    /// Appends the standard spelling of `cell`, or else `cell`.
-    pub fn respell(&self, cell: &str, out: &mut String) {
+impl Spelling for Reading {
+    fn point(&self) -> Option<u8> {
+        // No text holds this byte.
+        const NONE: u8 = 0xff;
+        self.date_formats.is_empty().then_some(match self.decimal_mark {
+            Some(DecimalMark::Comma) => b',',
+            _ if self.doubts_points => NONE,
+            _ => b'.',
+        })
+    }
+
+    fn respell(&self, cell: &str, out: &mut String) {
         if self.date_formats.iter().any(|format| push_date(cell, format, out).is_some()) {
             return;
         }

@@ -5,15 +5,12 @@ use bucketline_core::Result;
 use bucketline_schema::{Columns, Kind, Shape};
 
 use super::{
-    Header,
-    framer::RowEnds,
-    rows::rows,
-    tile::{Fault, Respelled, Tile},
+ Header, framer::RowEnds, tile::{Fault, Tile},
 };
 use crate::{
     Decoded,
     block::{Origin, Records},
-    table::{self, Cells, Column, Halves, Parse, Step, Table},
+    table::{self, Column, Halves, Parse, Step, Table},
     text::Text,
 };
 
@@ -37,24 +34,12 @@ impl CsvRecords {
     }
 
     /// Gives a tile's cells to their `columns`. Of several faults, gives the first in the text.
-    fn store<C: Column>(
-        &self,
-        tile: &Tile,
-        columns: &[usize],
-        respelled: &mut Respelled,
-        table: &mut Table<C>,
-    ) -> Result<(), Fault> {
-        let columns = columns.iter().zip(&self.header.survey.readings).enumerate();
-        let faults = columns.filter_map(|(at, (&column, reading))| {
-            if reading.is_plain() {
-                table.fields.cells(column, tile.column(at)).err()
-            } else {
-                table.fields.cells(column, respelled.of(tile.column(at), reading)).err()
-            }
-        });
+    fn store<C: Column>(tile: &mut Tile, columns: &[usize], table: &mut Table<C>) -> Result<(), Fault> {
+        let columns = columns.iter().enumerate();
+        let faults = columns.filter_map(|(at, &it)| table.fields.cells(it, tile.column(at)).err());
         match faults.min_by_key(|&(row, _)| row) {
-            Some((row, stop)) => Err((tile.starts[row], stop)),
-            None => table.end_records(tile.starts.len()).map_err(|stop| (tile.starts[0], stop)),
+            Some((row, stop)) => Err((tile.start(row), stop)),
+            None => table.end_records(tile.len()).map_err(|stop| (tile.start(0), stop)),
         }
     }
 }
@@ -63,29 +48,28 @@ impl Parse for CsvRecords {
     fn parse<C: Column>(&self, origin: &Origin, table: &mut Table<C>) -> Step {
         let (text, header) = (self.text.as_str()?, &*self.header);
         let locate = |(at, stop): Fault| stop.map(|error| self.text.invalid(at, error));
-        let (mut rows, mut tile) = (rows(text.as_bytes(), header.dialect), Tile::new(header, text));
-        let (mut columns, mut respelled) = (Vec::new(), Respelled::default());
+        let (mut tile, mut columns) = (Tile::new(header, text), Vec::new());
         self.bind(header.named, &mut columns, table)?;
-        while rows.at < text.len() {
-            let split = tile.read(&mut rows, origin.limits.max_record_size);
-            if !tile.starts.is_empty() {
+        while tile.end < text.len() {
+            let split = tile.read(origin.limits.max_record_size);
+            if tile.len() > 0 {
                 let has_value = |&at: &usize| {
-                    (0..tile.starts.len()).any(|row| tile.column(at).get(row).is_some())
+                    let cells = tile.column(at);
+                    cells.spans.iter().any(|&span| !cells.is_null(span))
                 };
                 if let Some(last) = (columns.len()..header.names.len()).rfind(has_value) {
                     self.bind(last + 1, &mut columns, table)?;
                 }
-                self.store(&tile, &columns, &mut respelled, table).map_err(locate)?;
+                Self::store(&mut tile, &columns, table).map_err(locate)?;
             }
             split.map_err(locate)?;
-            table.note_progress(rows.at, text.len());
+            table.note_progress(tile.end, text.len());
         }
         if text.is_empty() { table.end_records(0) } else { Ok(()) }
     }
 
     fn halve(&self, _: &Origin) -> Halves<Self> {
-        let mut ends = Vec::new();
-        RowEnds::new(self.header.dialect, 0).scan(&self.text.bytes, |end| ends.push(end));
+        let ends = RowEnds::new(self.header.dialect, 0).all(&self.text.bytes);
         self.text.halve(ends, |text| Self { text, header: self.header.clone() })
     }
 }

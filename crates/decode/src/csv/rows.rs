@@ -1,195 +1,202 @@
+//! Splits text into rows and fields.
+
 use std::ops::Range;
 
-use arrow_buffer::MutableBuffer;
+use fearless_simd::{Level, Simd, dispatch, prelude::*, u32x8};
 
-use super::Dialect;
-use crate::text::{Marks, append_prefix};
+use super::{
+    Dialect,
+    scanner::{STEP, Scanner, Step, Trailing},
+};
+use crate::{table::Span, text::lanes::low_bits};
 
 pub(super) const UNCLOSED: &str = "a quote opens a field and never closes";
-pub(super) const STILL_TEXT: &str = "text stays UTF-8 when ASCII quotes are taken out";
+const TRAILING: &str = "text follows a closing quote: a quote inside quotes must be doubled (see --quote)";
+const TOO_LONG: &str = "a row of delimited text cannot be longer than 2 GB";
 
-/// Where one field's text is, without its outer quotes.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Field {
-    pub start: usize,
-    pub end: usize,
-    pub form: Form,
+/// Where the fields of some rows are. Comments count as rows here.
+#[derive(Default)]
+pub(super) struct Split {
+    /// Where each field starts, which is one past the end of the field before it.
+    pub bounds: Vec<u32>,
+    /// The index among those of each row's first field.
+    firsts: Vec<u32>,
+    rows: usize,
+    /// The fields of the first row that were counted but not kept.
+    dropped: usize,
+    pub has_quotes: bool,
+    pub has_doubles: bool,
 }
 
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(super) enum Form {
-    #[default]
-    Bare,
-    Quoted,
-    /// In quotes, with doubled quotes inside.
-    Escaped,
+/// One row of a [`Split`].
+pub(super) struct Row {
+    /// The index of its first bound.
+    pub first: usize,
+    pub count: usize,
+    /// Its text, up to the byte that ends it.
+    pub range: Range<usize>,
 }
 
-impl Field {
-    #[inline(always)]
-    pub fn range(&self) -> Range<usize> {
-        self.start..self.end
-    }
-
-    /// Whether a row of `count` fields, of which this is the first, is a blank line.
-    pub fn is_blank_row(&self, count: usize, source: &[u8]) -> bool {
-        count == 1 && self.form == Form::Bare && source[self.range()].trim_ascii().is_empty()
-    }
-
-    /// Drops the spaces at its start, and perhaps those at its end, unless it is in quotes.
-    pub fn trim(&mut self, source: &[u8], end_too: bool) {
-        if self.form == Form::Bare {
-            let text = source[self.range()].trim_ascii_start();
-            self.start = self.end - text.len();
-            if end_too {
-                self.end = self.start + text.trim_ascii_end().len();
-            }
+impl Split {
+    /// Splits up to `wanted` rows from `start` on, and keeps at least `width` fields of each. After
+    /// a fault it holds the rows before it.
+    #[inline(never)]
+    pub fn read(
+        &mut self,
+        text: &[u8],
+        start: usize,
+        dialect: Dialect,
+        (wanted, width): (usize, usize),
+    ) -> Result<(), &'static str> {
+        let room = wanted.saturating_mul(width).min(text.len() - start) + 1;
+        self.bounds.resize(room + STEP + 9, 0);
+        self.firsts.resize(wanted + STEP + 1, 0);
+        (self.bounds[0], self.rows, self.dropped) = (start as u32, 0, 0);
+        if text.len() > Span::MAX_TEXT {
+            return Err(TOO_LONG);
         }
+        let read = dispatch!(Level::new(), simd => match dialect.as_usual() {
+            Some(usual) => self.scan(simd, text, usual, wanted, room),
+            None => self.scan(simd, text, dialect, wanted, room),
+        });
+        let wanted = if self.dropped > 0 { 1 } else { wanted };
+        let is_enough = self.rows >= wanted;
+        self.rows = self.rows.min(wanted);
+        if is_enough { Ok(()) } else { read }
     }
 
-    /// Appends the text that the field stands for.
-    pub fn unescape(&self, source: &str, out: &mut MutableBuffer) {
-        let (bytes, mut start) = (source.as_bytes(), self.start);
-        if self.form == Form::Escaped {
-            let quote = bytes[self.end];
-            let mut quotes = Marks::new(bytes, start, |byte| byte == quote);
-            while let Some(first) = quotes.next().filter(|&at| at < self.end) {
-                append_prefix(out, &bytes[start..], first + 1 - start);
-                quotes.next();
-                start = first + 2;
-            }
-        }
-        append_prefix(out, &bytes[start..], self.end - start);
-    }
-}
-
-/// Splits text into rows and fields. A quote is special only in a field that starts with one.
-#[derive(Clone)]
-pub(super) struct Rows<'a, F> {
-    bytes: &'a [u8],
-    marks: Marks<'a, F>,
-    delimiter: u8,
-    dialect: Dialect,
-    /// The start of the next row. It is one past the end if the last row has no line end.
-    pub at: usize,
-    /// Set on reading a field with doubled quotes.
-    pub has_escapes: bool,
-}
-
-pub(super) fn rows(bytes: &[u8], dialect: Dialect) -> Rows<'_, impl Fn(u8) -> bool + Clone> {
-    let Dialect { delimiter, newline, .. } = dialect;
-    let quote = dialect.quote.unwrap_or(delimiter);
-    let is_mark = move |byte| (byte == delimiter) | (byte == newline) | (byte == quote);
-    Rows {
-        bytes,
-        marks: Marks::new(bytes, 0, is_mark),
-        delimiter,
-        dialect,
-        at: 0,
-        has_escapes: false,
-    }
-}
-
-impl<F: Fn(u8) -> bool> Rows<'_, F> {
-    /// Moves past any comment lines, and gives the start of the next row.
     #[inline(always)]
-    pub fn skip_comments(&mut self) -> usize {
-        while self.dialect.comment.is_some()
-            && self.bytes.get(self.at).copied() == self.dialect.comment
-        {
-            self.at = loop {
-                match self.next_mark() {
-                    (_, Some(mark)) if mark != self.dialect.newline => {}
-                    (end, _) => break end + 1,
+    fn scan<S: Simd>(
+        &mut self,
+        simd: S,
+        text: &[u8],
+        dialect: Dialect,
+        wanted: usize,
+        room: usize,
+    ) -> Result<(), &'static str> {
+        let (mut scanner, mut trailing) = (Scanner::new(), Trailing::default());
+        let (bounds, firsts) = (&mut self.bounds[..], &mut self.firsts[..]);
+        let (mut at, mut fields, mut rows) = (bounds[0] as usize, 0, 0);
+        let (mut quotes, mut doubles) = (0, 0);
+        let ending = loop {
+            if rows >= wanted || (fields > room && rows > 0) {
+                break Ok(());
+            } else if fields > room {
+                self.dropped += fields - room;
+                fields = room;
+            }
+            if at >= text.len() {
+                if scanner.is_in_quotes() {
+                    break Err(UNCLOSED);
+                } else if (bounds[firsts[rows] as usize] as usize) < text.len() {
+                    bounds[fields + 1] = text.len() as u32 + 1;
+                    (firsts[rows + 1], rows) = (fields as u32 + 1, rows + 1);
                 }
-            };
-        }
-        self.at
-    }
-
-    #[inline(always)]
-    fn is_quote(&self, mark: Option<u8>) -> bool {
-        mark.is_some_and(|mark| mark != self.delimiter && mark != self.dialect.newline)
-    }
-
-    /// Whether `range` is empty, or holds only spaces that the dialect allows around quotes.
-    #[inline(always)]
-    fn is_gap(&self, range: Range<usize>) -> bool {
-        range.is_empty()
-            || (self.dialect.is_spaced && self.bytes[range].iter().all(|&it| it == b' '))
-    }
-
-    /// Reads the next row. Keeps as many of its fields as fit, and counts them all.
-    #[inline(always)]
-    pub fn read(&mut self, fields: &mut [Field]) -> Result<usize, &'static str> {
-        let (mut start, mut count) = (self.at, 0);
-        loop {
-            let (mut end, mut mark) = self.next_mark();
-            let mut field = Field { start, end, form: Form::Bare };
-            if mark != Some(self.delimiter) {
-                (end, mark) = self.finish_field(&mut field, mark)?;
+                break Ok(());
             }
-            if let Some(slot) = fields.get_mut(count) {
-                *slot = field;
+            let step = Step::new(simd, &text[at..]);
+            let found = scanner.scan(step, dialect);
+            let mut faults = trailing.find(step, &found, dialect);
+            let mut row_ends = found.row_ends;
+            if faults != 0 {
+                std::hint::cold_path();
+                faults &= low_bits(STEP.min(text.len() - at));
+                row_ends &= !faults & faults.wrapping_sub(1);
             }
-            (start, count) = (end + 1, count + 1);
-            if mark != Some(self.delimiter) {
-                self.at = start;
-                return Ok(count);
+            (quotes, doubles) = (quotes | found.quotes, doubles | found.doubles);
+            rows += list_rows(row_ends, found.field_ends, fields, &mut firsts[rows + 1..]);
+            fields += list_fields(simd, found.field_ends, at as u32 + 1, &mut bounds[fields + 1..]);
+            if faults != 0 {
+                break Err(TRAILING);
             }
-        }
+            at += STEP;
+        };
+        (self.rows, self.has_quotes, self.has_doubles) = (rows, quotes != 0, doubles != 0);
+        ending
     }
 
-    #[inline(always)]
-    fn next_mark(&mut self) -> Mark {
-        let at = self.marks.next().unwrap_or(self.bytes.len());
-        (at, self.bytes.get(at).copied())
+    /// Where the row after these starts. It is one past the end if the last has no line end.
+    pub fn end(&self) -> usize {
+        self.bounds[self.firsts[self.rows] as usize] as usize
     }
 
-    /// Corrects a field whose first `mark` is not a delimiter. Gives the mark that ends it.
-    #[inline(always)]
-    fn finish_field(&mut self, field: &mut Field, mark: Option<u8>) -> Result<Mark, &'static str> {
-        let (mut end, mut mark) = (field.end, mark);
-        if self.is_quote(mark) && self.is_gap(field.start..end) {
-            field.start = end;
-            (end, mark) = self.past_quotes(field)?;
-        }
-        while self.is_quote(mark) {
-            (end, mark) = self.next_mark();
-        }
-        let has_return =
-            mark != Some(self.delimiter) && self.bytes[field.start..end].ends_with(b"\r");
-        let text_end = end - usize::from(has_return);
-        if field.form == Form::Bare {
-            field.end = text_end;
-        } else if !self.is_gap(field.end + 1..text_end) {
-            return Err(
-                "text follows a closing quote: a quote inside quotes must be doubled (see --quote)",
-            );
-        }
-        Ok((end, mark))
+    pub fn len(&self) -> usize {
+        self.rows
     }
 
-    /// Moves from an opening quote to the first mark after its closing one.
+    /// The row at `index`, unless it is a comment.
     #[inline(always)]
-    fn past_quotes(&mut self, field: &mut Field) -> Result<Mark, &'static str> {
-        (field.start, field.form) = (field.start + 1, Form::Quoted);
-        loop {
-            match self.next_mark() {
-                (close, quote) if self.is_quote(quote) => {
-                    let next = self.next_mark();
-                    if next != (close + 1, quote) {
-                        field.end = close;
-                        return Ok(next);
-                    }
-                    (field.form, self.has_escapes) = (Form::Escaped, true);
-                }
-                (_, None) => return Err(UNCLOSED),
-                _ => {}
-            }
-        }
+    pub fn row(&self, index: usize, text: &[u8], dialect: Dialect) -> Option<Row> {
+        let (first, next) = (self.firsts[index] as usize, self.firsts[index + 1] as usize);
+        let range = self.bounds[first] as usize..self.bounds[next] as usize - 1;
+        let is_comment = dialect.comment.is_some_and(|mark| text[range.start] == mark);
+        (!is_comment).then_some(Row { first, count: next - first + self.dropped, range })
+    }
+
+    /// The field that starts at a bound, with any quotes, spaces and carriage return.
+    #[inline(always)]
+    pub fn field(&self, bound: usize) -> Span {
+        Span::between([self.bounds[bound], self.bounds[bound + 1]])
     }
 }
 
-/// A position and its byte, which is `None` at the end of the text.
-type Mark = (usize, Option<u8>);
+/// Writes for each row end how many fields have ended with it, and counts them.
+#[inline(always)]
+fn list_rows(row_ends: u64, field_ends: u64, before: usize, out: &mut [u32]) -> usize {
+    let up_to_first = |ends: u64| before as u32 + (field_ends & (ends ^ ends.wrapping_sub(1))).count_ones();
+    // Whether there is one is hard to predict, so the first is written in any case.
+    out[0] = up_to_first(row_ends);
+    let (mut rest, mut at) = (row_ends & row_ends.wrapping_sub(1), 1);
+    while rest != 0 {
+        out[at] = up_to_first(rest);
+        (rest, at) = (rest & (rest - 1), at + 1);
+    }
+    row_ends.count_ones() as usize
+}
+
+/// Writes the place of each bit plus `base`, and counts them. May write more that mean nothing.
+#[inline(always)]
+fn list_fields<S: Simd>(simd: S, ends: u64, base: u32, out: &mut [u32]) -> usize {
+    /// The places of the bits of each byte.
+    static PLACES: [[u32; 8]; 256] = {
+        let (mut table, mut byte) = ([[0; 8]; 256], 0);
+        while byte < table.len() {
+            let (mut bits, mut at) = (byte, 0);
+            while bits != 0 {
+                table[byte][at] = bits.trailing_zeros();
+                (bits, at) = (bits & (bits - 1), at + 1);
+            }
+            byte += 1;
+        }
+        table
+    };
+    let (out, mut base, mut count) = (&mut out[..STEP], u32x8::splat(simd, base), 0);
+    for at in 0..8 {
+        let byte = (ends >> (8 * at)) as u8;
+        let places = u32x8::load_array_ref(simd, &PLACES[usize::from(byte)]) + base;
+        places.store_slice(&mut out[count..count + 8]);
+        (base, count) = (base + 8, count + byte.count_ones() as usize);
+    }
+    count
+}
+
+/// A row with its first fields, as [`Split::field`] gives them, or where a broken one starts.
+pub(super) type Read = Result<(Row, Vec<Span>), (usize, &'static str)>;
+
+/// The rows of `text` one by one, each with up to `width` fields. It ends after a fault.
+pub(super) fn rows(text: &[u8], dialect: Dialect, width: usize) -> impl Iterator<Item = Read> {
+    let (mut split, mut at) = (Split::default(), 0);
+    std::iter::from_fn(move || {
+        while at < text.len() {
+            if let Err(cause) = split.read(text, at, dialect, (1, width)) {
+                return Some(Err((std::mem::replace(&mut at, text.len()), cause)));
+            }
+            at = split.end();
+            if let Some(row) = split.row(0, text, dialect) {
+                let fields = (0..row.count.min(width)).map(|at| split.field(at)).collect();
+                return Some(Ok((row, fields)));
+            }
+        }
+        None
+    })
+}

@@ -1,7 +1,7 @@
 use memchr::memrchr_iter;
 
-use super::{JsonRecords, width::Width};
-use crate::text::{Cursor, Framer, Marks, Text};
+use super::{JsonRecords, marks::Marks, width::Width};
+use crate::text::{Cursor, Framer, Text};
 
 /// Whether text that starts with `head` is an array of records. `None` if more text could tell.
 ///

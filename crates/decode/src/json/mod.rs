@@ -2,6 +2,7 @@
 
 mod divide;
 mod framer;
+mod marks;
 mod pass;
 mod path;
 mod width;
@@ -78,7 +79,7 @@ impl JsonRecords {
 }
 
 /// Refuses `2025-12-31`, which would otherwise be three numbers.
-#[inline]
+#[inline(always)]
 fn check_gap(cursor: &Cursor, start: usize) -> Step {
     let touches = cursor.rest().first().is_some_and(|byte| !byte.is_ascii_whitespace());
     if touches && !cursor.since(start).starts_with(['{', '[', '"']) {
@@ -91,7 +92,7 @@ impl Parse for JsonRecords {
     fn parse<C: Column>(&self, origin: &Origin, table: &mut Table<C>) -> Step {
         self.for_each(origin, |cursor| {
             if cursor.peek() == b'{' {
-                table.fields.object::<true>(cursor, 0)?;
+                table.fields.record(cursor)?;
             } else {
                 let index = table.fields.index(VALUE)?;
                 table.fields.json(index, cursor, 0)?;

@@ -7,7 +7,7 @@ use super::{Cell, LineParser, record_length, without_line_end};
 use crate::{
     Decoded,
     block::{Origin, Records},
-    table::{self, Column, Halves, Parse, Repeated, Step, Stop, Table, unique_names},
+    table::{self, Column, Halves, Parse, Step, Stop, Table, unique_names},
     text::{Text, check_record_size},
 };
 
@@ -47,8 +47,7 @@ impl<'a> Binder<'a> {
                 // The empty string is nothing but text.
                 seen.see_string("");
             }
-            let value = Repeated(cell.value.as_deref(), 1);
-            table.fields.cells(index, value).map_err(|(_, stop)| stop)?;
+            table.fields.repeat(index, cell.value.as_deref(), 1)?;
         }
         table.end_records(1)
     }
@@ -83,6 +82,7 @@ impl<P: LineParser> Parse for LineRecords<P> {
                     .and_then(|()| binder.store(&cells, table))
                     .map_err(|stop| stop.map(|error| self.text.invalid(start, error)))?;
             }
+            table.note_progress(end, text.len());
             start = end;
         }
         Ok(())

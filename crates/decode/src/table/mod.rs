@@ -2,6 +2,7 @@
 //! [`Observer`]s to learn types or with [`Builder`]s to fill Arrow buffers.
 
 mod builder;
+mod cells;
 mod fields;
 mod names;
 mod observer;
@@ -9,9 +10,12 @@ mod rescue;
 mod run;
 mod sieve;
 
+use std::ops::Range;
+
 use bucketline_core::{Error, Result};
-use bucketline_schema::{Class, Kind, Number, Rule, parse_bool};
+use bucketline_schema::{Class, Kind, Rule, parse_bool};
 pub(crate) use builder::Builder;
+pub(crate) use cells::{Cells, NullWords, Span, Spelling};
 pub(crate) use fields::Fields;
 pub(crate) use names::unique_names;
 pub(crate) use observer::Observer;
@@ -55,21 +59,29 @@ impl From<Error> for Stop {
     }
 }
 
-/// Takes the values of one column, or of one part of it.
+/// Takes the values of one column, or of one part of it, in the order of their rows. A row that
+/// gets none is null.
 pub(crate) trait Column: Sized {
+    /// May take the JSON value that `rest` starts with, if that is quick, and give its length.
+    #[inline(always)]
+    fn plain_json(&mut self, _row: usize, _rest: &[u8]) -> Option<usize> {
+        None
+    }
+
     /// Takes the JSON value at `cursor`, which is inside `depth` lists and objects.
-    fn json(&mut self, cursor: &mut Cursor, depth: usize) -> Step;
+    fn json(&mut self, row: usize, cursor: &mut Cursor, depth: usize) -> Step;
 
-    /// Takes a run of cells. On a misfit, gives its place in the run.
-    fn cells(&mut self, cells: impl Cells) -> Result<(), usize>;
+    /// Takes text that has no type of its own.
+    fn cell(&mut self, row: usize, cell: &str) -> Step;
 
-    fn nulls(&mut self, count: usize);
+    /// Takes a run of cells from `row` on. On a misfit, gives its place in the run.
+    fn cells(&mut self, row: usize, cells: Cells) -> Result<(), usize>;
 
-    /// Makes room for `growth` times as much again as it holds.
-    fn reserve(&mut self, _growth: f32) {}
+    /// Makes room for `growth` times as much again as its first `rows` take.
+    fn reserve(&mut self, _rows: usize, _growth: f32) {}
 
-    /// Forgets all but the first `rows` values, even one that was left half read.
-    fn truncate(&mut self, rows: usize);
+    /// Makes nulls of its last `rows`, even of one that was left half read.
+    fn forget(&mut self, _rows: Range<usize>) {}
 
     /// What decided its type, and the type if it has one.
     fn rule(&self) -> (Rule, Option<&Kind>);
@@ -77,43 +89,6 @@ pub(crate) trait Column: Sized {
     /// What it has seen, if it observes. For formats that know more than a cell or JSON can say.
     fn seen(&mut self) -> Option<&mut bucketline_schema::Seen> {
         None
-    }
-}
-
-/// One column's values in consecutive rows: text that has no type of its own, or null.
-pub(crate) trait Cells: Copy {
-    fn count(&self) -> usize;
-
-    fn get(&self, at: usize) -> Option<&str>;
-
-    /// The cells as the file has them, if these are respelled. Columns of text take those.
-    fn written(&self) -> Self {
-        *self
-    }
-
-    /// Bytes that start with the cell, and its length. The bytes after it allow wider reads.
-    fn bytes(&self, at: usize) -> Option<(&[u8], usize)> {
-        self.get(at).map(|cell| (cell.as_bytes(), cell.len()))
-    }
-
-    #[inline(always)]
-    fn number(&self, at: usize) -> Option<Number<'_>> {
-        let (source, length) = self.bytes(at)?;
-        Number::from_cell_in(source, length)
-    }
-}
-
-/// One cell, so many times.
-#[derive(Clone, Copy)]
-pub(crate) struct Repeated<'a>(pub Option<&'a str>, pub usize);
-
-impl Cells for Repeated<'_> {
-    fn count(&self) -> usize {
-        self.1
-    }
-
-    fn get(&self, _: usize) -> Option<&str> {
-        self.0
     }
 }
 
@@ -150,7 +125,8 @@ impl<'a, C: Column> Table<'a, C> {
     pub fn note_progress(&mut self, done: usize, all: usize) {
         if !self.has_reserved && done > all / 32 {
             self.has_reserved = true;
-            self.fields.reserve(all.saturating_sub(done) as f32 / done as f32 * 1.1);
+            let growth = all.saturating_sub(done) as f32 / done as f32 * 1.1;
+self.fields.reserve(self.fields.rows(), growth);
         }
     }
 
@@ -176,8 +152,7 @@ impl<'a, C: Column> Table<'a, C> {
             }
             let index = self.constant_columns[at];
             if !self.fields.is_filled(index) {
-                let cells = Repeated(cell.as_deref(), count);
-                self.fields.cells(index, cells).map_err(|(_, stop)| stop)?;
+                self.fields.repeat(index, cell.as_deref(), count)?;
             }
         }
         Ok(())

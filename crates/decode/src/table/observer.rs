@@ -1,4 +1,4 @@
-use bucketline_schema::{Kind, MAX_OBJECT_KEYS, Rule, Seen};
+use bucketline_schema::{Kind, MAX_OBJECT_KEYS, Number, Rule, Seen};
 
 use super::{Cells, Column, Fields, Step, Stop};
 use crate::text::Cursor;
@@ -50,12 +50,12 @@ impl Observer {
         if cursor.peek() == b'{' {
             let new = || Fields::new([]).open(MAX_OBJECT_KEYS, Self::default).into();
             let fields = self.fields.get_or_insert_with(new);
-            return fields.object::<false>(cursor, depth).map(|()| fields.end_rows(1));
+            return fields.nested_object(fields.rows() + 1, cursor, depth);
         }
         let item = self.item.get_or_insert_default();
         let mut more = cursor.enter(b']', depth)?;
         while more {
-            item.json(cursor, depth + 1)?;
+            item.json(0, cursor, depth + 1)?;
             more = cursor.more(b']')?;
         }
         Ok(())
@@ -64,7 +64,7 @@ impl Observer {
 
 impl Column for Observer {
     #[inline(always)]
-    fn json(&mut self, cursor: &mut Cursor, depth: usize) -> Step {
+    fn json(&mut self, _: usize, cursor: &mut Cursor, depth: usize) -> Step {
         match cursor.peek() {
             b'"' => match cursor.string()? {
                 Some(text) => self.seen.see_string(text),
@@ -78,22 +78,26 @@ impl Column for Observer {
         Ok(())
     }
 
-    fn cells(&mut self, cells: impl Cells) -> Result<(), usize> {
-        for at in 0..cells.count() {
-            if self.seen.has_text() {
-                break;
-            } else if let Some(number) = cells.number(at) {
-                self.seen.see_cell_number(&number);
-            } else if let Some(cell) = cells.get(at) {
-                self.seen.see_cell(cell);
-            }
+    fn cell(&mut self, _: usize, cell: &str) -> Step {
+        if !self.seen.has_text() {
+            self.seen.see_cell(cell);
         }
         Ok(())
     }
 
-    fn nulls(&mut self, _: usize) {}
-
-    fn truncate(&mut self, _: usize) {}
+    fn cells(&mut self, _: usize, cells: Cells) -> Result<(), usize> {
+        let mut room = String::new();
+        for &span in cells.spans.iter().filter(|&&span| !cells.is_null(span)) {
+            if self.seen.has_text() {
+                break;
+            }
+            match cells.source(span).and_then(|source| Number::from_cell_in(source, span.len())) {
+                Some(number) => self.seen.see_cell_number(&number),
+                None => self.seen.see_cell(cells.standard(&cells.written(span), &mut room)),
+            }
+        }
+        Ok(())
+    }
 
     fn seen(&mut self) -> Option<&mut Seen> {
         Some(&mut self.noted)

@@ -112,7 +112,7 @@ pub(crate) fn decode_beside(
     let mut built = fields.finish();
     let arrays = (0..columns.as_slice().len()).filter_map(|at| match ready(at) {
         Some(array) => Some(without(array, &rejects)),
-        None => built.next().map(|(_, builder)| builder.finish()),
+        None => built.next().map(|(_, builder)| builder.finish(rows)),
     });
     let (batch, rescued) = batch(columns, arrays.collect::<Result<_>>()?, rows, rescued)?;
     Ok(Decoded::Chunk(Output { chunk: batch.into(), rejects, rescued }))

@@ -1,9 +1,8 @@
 //! The JSON grammar. Other formats use it for cells that hold JSON.
 
-use arrow_buffer::MutableBuffer;
 use bucketline_schema::Number;
 
-use super::append_prefix;
+use super::{Tape, strings::{Ending, plain_end, read_escaped}};
 use crate::table::{Step, Stop};
 
 /// A position in JSON text. `depth` arguments count the lists and objects that are open.
@@ -12,14 +11,27 @@ pub(crate) struct Cursor<'a> {
     pub at: usize,
     max_depth: usize,
     /// The last string that had escapes, without them.
-    unescaped: MutableBuffer,
+    unescaped: Tape,
     /// The closing brackets that `skip` awaits, other than the innermost.
     closers: Vec<u8>,
 }
 
+/// Where the text of a string is.
+enum Content<'a> {
+    Plain(&'a str),
+    Unescaped,
+    NotUnicode,
+}
+
 impl<'a> Cursor<'a> {
     pub fn new(text: &'a str, max_depth: usize) -> Self {
-        Self { text, at: 0, max_depth, unescaped: MutableBuffer::new(0), closers: Vec::new() }
+        Self { text, at: 0, max_depth, unescaped: Tape::default(), closers: Vec::new() }
+    }
+
+    /// All the text, also that before it.
+    #[inline(always)]
+    pub fn bytes(&self) -> &'a [u8] {
+        self.text.as_bytes()
     }
 
     #[inline(always)]
@@ -86,16 +98,15 @@ impl<'a> Cursor<'a> {
 
     /// Reads a key and its colon. `None` is a key that is not Unicode.
     pub fn key(&mut self) -> Step<Option<&str>> {
-        let start = self.key_start()?;
-        let escaped = self.pass_string::<true>()?;
-        let end = self.at;
+        self.key_start()?;
+        let content = self.read_string()?;
         self.colon()?;
-        Ok(self.content(start, end, escaped))
+        Ok(self.content(content))
     }
 
     #[inline(always)]
-    fn key_start(&mut self) -> Step<usize> {
-        if self.peek() == b'"' { Ok(self.at) } else { Err(self.expected("a key in quotes")) }
+    fn key_start(&mut self) -> Step {
+        if self.peek() == b'"' { Ok(()) } else { Err(self.expected("a key in quotes")) }
     }
 
     #[inline(always)]
@@ -106,78 +117,80 @@ impl<'a> Cursor<'a> {
     /// Reads the string here. `None` is one that holds half a surrogate pair, so is not Unicode.
     #[inline(always)]
     pub fn string(&mut self) -> Step<Option<&str>> {
-        let start = self.at;
-        let escaped = self.pass_string::<true>()?;
-        Ok(self.content(start, self.at, escaped))
+        let content = self.read_string()?;
+        Ok(self.content(content))
     }
 
-    /// Reads the string here if it has no escapes. Gives bytes that start with it, and its length.
     #[inline(always)]
-    pub fn plain_string(&mut self) -> Option<(&'a [u8], usize)> {
-        let (bytes, start) = (self.text.as_bytes(), self.at + 1);
-        let end = plain_end(bytes, start);
-        (bytes.get(end) == Some(&b'"')).then(|| {
+    fn read_string(&mut self) -> Step<Content<'a>> {
+        if let Some(text) = self.plain_string() {
+            return Ok(Content::Plain(text));
+        }
+        self.unescaped.set_len(0);
+        let ending = read_escaped::<true>(self.bytes(), self.at + 1, &mut self.unescaped);
+        Ok(if self.end_string(ending)? { Content::Unescaped } else { Content::NotUnicode })
+    }
+
+    #[inline(always)]
+    fn content(&self, content: Content<'a>) -> Option<&str> {
+        match content {
+            Content::Plain(text) => Some(text),
+            Content::Unescaped => simdutf8::basic::from_utf8(self.unescaped.as_slice()).ok(),
+            Content::NotUnicode => None,
+        }
+    }
+
+    /// Appends the string here to `out`, if it is Unicode. Says whether it is.
+    #[inline(always)]
+    pub fn append_string(&mut self, out: &mut Tape) -> Step<bool> {
+        if let Some(text) = self.plain_string() {
+            out.append(text.as_bytes());
+            return Ok(true);
+        }
+        let (before, ending) = (out.len(), read_escaped::<true>(self.bytes(), self.at + 1, out));
+        let is_unicode = self.end_string(ending)?;
+        if !is_unicode {
+            out.set_len(before);
+        }
+        Ok(is_unicode)
+    }
+
+    /// Reads the string here if it has no escapes.
+    #[inline(always)]
+    fn plain_string(&mut self) -> Option<&'a str> {
+        let start = self.at + 1;
+        self.skip_plain_string().then(|| &self.text[start..self.at - 1])
+    }
+
+    #[inline(always)]
+    fn skip_plain_string(&mut self) -> bool {
+        let end = plain_end(self.bytes(), self.at + 1);
+        let is_plain = self.bytes().get(end) == Some(&b'"');
+        if is_plain {
             self.at = end + 1;
-            (&bytes[start..], end - start)
-        })
+        }
+        is_plain
     }
 
     #[inline(always)]
-    fn content(&self, start: usize, end: usize, escaped: bool) -> Option<&str> {
-        match escaped {
-            true => simdutf8::basic::from_utf8(&self.unescaped).ok(),
-            false => Some(&self.text[start + 1..end - 1]),
+    fn skip_string(&mut self) -> Step {
+        if !self.skip_plain_string() {
+            let ending = read_escaped::<false>(self.bytes(), self.at + 1, &mut self.unescaped);
+            self.end_string(ending)?;
         }
+        Ok(())
     }
 
-    /// Checks the string here. Says whether it has escapes, and if so may `RESOLVE` them.
+    /// Moves to where a string ended, and says whether it was Unicode.
     #[inline(always)]
-    fn pass_string<const RESOLVE: bool>(&mut self) -> Step<bool> {
-        match self.plain_string() {
-            Some(_) => Ok(false),
-            None => self.pass_escapes::<RESOLVE>().map(|()| true),
-        }
-    }
-
-    fn pass_escapes<const RESOLVE: bool>(&mut self) -> Step {
-        let (bytes, out) = (self.text.as_bytes(), &mut self.unescaped);
-        let mut start = self.at + 1;
-        out.clear();
-        loop {
-            let end = plain_end(bytes, start);
-            if RESOLVE {
-                append_prefix(out, &bytes[start..], end - start);
+    fn end_string(&mut self, (at, ending): (usize, Ending)) -> Step<bool> {
+        self.at = at;
+        match ending {
+            Ending::Closed { is_unicode } => {
+                self.at += 1;
+                Ok(is_unicode)
             }
-            let expected = match bytes[end..] {
-                [b'\\', letter, ..] if ESCAPED[usize::from(letter)] != 0 => {
-                    if RESOLVE {
-                        out.push(ESCAPED[usize::from(letter)]);
-                    }
-                    start = end + 2;
-                    continue;
-                }
-                [b'"', ..] => {
-                    self.at = end + 1;
-                    return Ok(());
-                }
-                [b'\\', ..] => match code_point(&bytes[end..]) {
-                    Some((letter, length)) => {
-                        match letter {
-                            _ if !RESOLVE => {}
-                            Some(it) => {
-                                out.extend_from_slice(it.encode_utf8(&mut [0; 4]).as_bytes())
-                            }
-                            None => out.push(NOT_UTF8),
-                        }
-                        start = end + length;
-                        continue;
-                    }
-                    None => "a valid escape",
-                },
-                _ => "the string's closing quote",
-            };
-            self.at = end;
-            return Err(self.expected(expected));
+            Ending::Expected(what) => Err(self.expected(what)),
         }
     }
 
@@ -212,7 +225,7 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     pub fn skip_scalar(&mut self) -> Step<bool> {
         match self.peek() {
-            b'"' => _ = self.pass_string::<false>()?,
+            b'"' => self.skip_string()?,
             b't' | b'f' => _ = self.bool()?,
             b'n' => self.null()?,
             b'{' | b'[' => return Ok(false),
@@ -229,7 +242,7 @@ impl<'a> Cursor<'a> {
         loop {
             if closer == b'}' {
                 self.key_start()?;
-                self.pass_string::<false>()?;
+                self.skip_string()?;
                 self.colon()?;
             }
             if !self.skip_scalar()? {
@@ -259,77 +272,4 @@ fn unexpected(rest: &[u8], what: &str) -> Stop {
 #[cold]
 fn too_deep(limit: usize) -> Stop {
     Stop::invalid(format!("the record nests more than {limit} deep: raise --max-depth"))
-}
-
-/// The position of the first quote, backslash or control character from `at` on, or of the end.
-#[inline(always)]
-fn plain_end(bytes: &[u8], mut at: usize) -> usize {
-    const ONES: u64 = u64::MAX / 255;
-    while let Some(&word) = bytes[at..].first_chunk() {
-        let word = u64::from_le_bytes(word);
-        // Flipping bit 1 moves the quote to 0x20, next to the control characters.
-        let low = (word ^ (ONES * 2)).wrapping_sub(ONES * 0x21);
-        let backslash = (word ^ (ONES * b'\\' as u64)).wrapping_sub(ONES);
-        let found = (low | backslash) & !word & (ONES << 7);
-        if found != 0 {
-            return at + found.trailing_zeros() as usize / 8;
-        }
-        at += 8;
-    }
-    at + bytes[at..].iter().take_while(|byte| !matches!(byte, b'"' | b'\\' | 0..0x20)).count()
-}
-
-/// Stands for half a surrogate pair among resolved escapes.
-const NOT_UTF8: u8 = 0xff;
-
-/// The byte that each letter stands for after a backslash, or zero.
-const ESCAPED: [u8; 256] = {
-    let (letters, meanings) = (b"\"\\/bfnrt", b"\"\\/\x08\x0c\n\r\t");
-    let (mut table, mut at) = ([0; 256], 0);
-    while at < letters.len() {
-        table[letters[at] as usize] = meanings[at];
-        at += 1;
-    }
-    table
-};
-
-/// The value of the `\u` escape that `text` starts with.
-fn code_unit(text: &[u8]) -> Option<u32> {
-    let hex = text.strip_prefix(b"\\u")?.get(..4)?;
-    hex.iter().try_fold(0, |unit, &digit| Some(unit << 4 | char::from(digit).to_digit(16)?))
-}
-
-/// The character of one `\u` escape or a pair, and their length. Half a pair has no character.
-fn code_point(text: &[u8]) -> Option<(Option<char>, usize)> {
-    let unit = code_unit(text)?;
-    if (0xd800..0xdc00).contains(&unit)
-        && let Some(low @ 0xdc00..0xe000) = code_unit(&text[6..])
-    {
-        return Some((char::from_u32(0x1_0000 + ((unit - 0xd800) << 10) + (low - 0xdc00)), 12));
-    }
-    Some((char::from_u32(unit), 6))
-}
-
-/// Hands checked JSON to `write` in pieces, without the white space between its tokens.
-pub(crate) fn compact(json: &str, mut write: impl FnMut(&[u8])) {
-    let bytes = json.as_bytes();
-    let (mut start, mut at) = (0, 0);
-    while let Some(&byte) = bytes.get(at) {
-        if byte == b'"' {
-            at = plain_end(bytes, at + 1);
-            while bytes[at] == b'\\' {
-                at = plain_end(bytes, at + 2);
-            }
-        } else if byte <= b' ' {
-            write(&bytes[start..at]);
-            start = at + 1;
-        }
-        at += 1;
-    }
-    write(&bytes[start..]);
-}
-
-/// `text` as a JSON string.
-pub(crate) fn quote(text: &str) -> String {
-    serde_json::Value::from(text).to_string()
 }

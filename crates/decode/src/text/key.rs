@@ -1,37 +1,44 @@
-use super::Cursor;
+use super::{
+    Cursor,
+    lanes::{low_bits, matching, padded},
+};
 
 /// The text of a JSON key, with its quotes and colon, that is expected to come next.
 ///
 /// Matching it is far cheaper than parsing it, and most records repeat the keys of the last.
 pub(crate) struct Key<T> {
     text: T,
-    /// The first 16 bytes, and a mask of those that exist.
-    head: u128,
-    mask: u128,
+    /// The first 16 bytes, and a bit for each of them that does not exist.
+    head: [u8; 16],
+    lacking: u16,
 }
 
 impl<T: AsRef<str>> Key<T> {
     pub fn new(text: T) -> Self {
-        let (bytes, mut head) = (text.as_ref().as_bytes(), [0; 16]);
-        let length = bytes.len().min(16);
-        head[..length].copy_from_slice(&bytes[..length]);
-        let mask = !u128::MAX.unbounded_shl(8 * length as u32);
-        Self { text, head: u128::from_le_bytes(head), mask }
+        let bytes = text.as_ref().as_bytes();
+        Self { head: padded(bytes, 0), lacking: !low_bits(bytes.len().min(16)) as u16, text }
+    }
+
+    /// The length of the key, if `rest` starts with it.
+    #[inline(always)]
+    pub fn starts(&self, rest: &[u8]) -> Option<usize> {
+        let text = self.text.as_ref().as_bytes();
+        let found = match rest.first_chunk() {
+            Some(head) if matching(head, &self.head) | self.lacking != u16::MAX => false,
+            Some(_) if text.len() <= 16 => true,
+            _ => {
+                std::hint::cold_path();
+                rest.starts_with(text)
+            }
+        };
+        if found { Some(text.len()) } else { None }
     }
 
     /// Moves past the key if it comes next.
     #[inline(always)]
     pub fn eat(&self, cursor: &mut Cursor) -> bool {
         cursor.peek();
-        let (text, rest) = (self.text.as_ref().as_bytes(), cursor.rest());
-        let found = match rest.first_chunk() {
-            Some(&head) if text.len() <= 16 => u128::from_le_bytes(head) & self.mask == self.head,
-            _ => rest.starts_with(text),
-        };
-        if found {
-            cursor.at += text.len();
-        }
-        found
+        self.starts(cursor.rest()).map(|length| cursor.at += length).is_some()
     }
 }
 
@@ -42,16 +49,22 @@ impl<T: AsRef<str>> Key<T> {
 pub(crate) struct KeyGuesses(Vec<u16>);
 
 impl KeyGuesses {
-    const PLACES: usize = 1024;
+    const PLACES: usize = 2048;
 
     /// The place of the key whose opening quote `text` starts with.
     #[inline(always)]
     pub fn place(text: &[u8]) -> usize {
-        const ONES: u128 = u128::MAX / 255;
-        let Some(&head) = text.get(1..).and_then(<[u8]>::first_chunk) else { return 0 };
-        let head = u128::from_le_bytes(head) ^ (ONES * b'"' as u128);
-        let quotes = head.wrapping_sub(ONES) & !head & (ONES << 7);
-        let name = head & (quotes ^ quotes.wrapping_sub(1));
+        const KEPT: [u128; 17] = {
+            let (mut masks, mut length) = ([u128::MAX; 17], 0);
+            while length < 16 {
+                masks[length] = (1 << (8 * length)) - 1;
+                length += 1;
+            }
+            masks
+        };
+        let Some([_, head @ ..]) = text.first_chunk::<17>() else { return 0 };
+        let length = matching(head, &[b'"'; 16]).trailing_zeros();
+        let name = u128::from_le_bytes(*head) & KEPT[length as usize];
         let folded = name as u64 ^ ((name >> 64) as u64).rotate_left(29);
         (folded.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - Self::PLACES.ilog2())) as usize
     }

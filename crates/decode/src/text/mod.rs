@@ -3,25 +3,26 @@
 mod cursor;
 mod encoding;
 mod key;
-mod marks;
+pub(crate) mod lanes;
 mod options;
 mod oversize;
-mod prefix;
 mod stream;
+mod strings;
+mod tape;
 
 use std::fmt;
 
 use bucketline_core::{Error, Position, Result};
 use bytes::Bytes;
-pub(crate) use cursor::{Cursor, compact, quote};
+pub(crate) use cursor::Cursor;
 pub use encoding::Encoding;
 pub(crate) use key::{Key, KeyGuesses};
-pub(crate) use marks::Marks;
 use memchr::memchr_iter;
 pub use options::{CsvOptions, DecimalMark, JsonOptions, Warnings};
-pub(crate) use prefix::append_prefix;
 pub use stream::HEAD_SIZE;
 pub(crate) use stream::{Stream, unreadable};
+pub(crate) use strings::{compact, plain_length, quote};
+pub(crate) use tape::Tape;
 
 use crate::{
     Block, Reject,

@@ -13,7 +13,7 @@ use super::{
 use crate::{
     Decoded,
     block::{Origin, Records},
-    table::{self, Column, Halves, Parse, Repeated, Step, Stop, Table},
+    table::{self, Column, Halves, Parse, Step, Stop, Table},
     text::{Cursor, Text, check_record_size},
 };
 
@@ -93,7 +93,7 @@ impl Binder {
             let json = simdutf8::basic::from_utf8(&self.json).expect("it was written from text");
             return table.fields.json(index, &mut Cursor::new(json, usize::MAX), 0);
         };
-        table.fields.cells(index, Repeated(value, 1)).map_err(|(_, stop)| stop)
+        table.fields.repeat(index, value, 1)
     }
 
     fn finish<C: Column>(self, table: &mut Table<C>) {

@@ -1,6 +1,6 @@
 //! Text in a column whose type the user chose: any spelling will do, but nothing is rounded.
 
-use arrow_buffer::{MutableBuffer, ToByteSlice, i256};
+use arrow_buffer::{ToByteSlice, i256};
 use arrow_schema::DataType;
 use bucketline_schema::{Class, MAX_DECIMAL_DIGITS, Moment, Number};
 
@@ -19,41 +19,41 @@ pub(super) fn is_alike(data_type: &DataType, class: Class, text: &str) -> bool {
     }
 }
 
-/// Appends the value of `text` to `values`, if `data_type` holds it exactly.
-pub(super) fn push(data_type: &DataType, text: &str, values: &mut MutableBuffer) -> Option<()> {
+/// Writes the value of `text` to its `place`, if `data_type` holds it exactly.
+pub(super) fn write(data_type: &DataType, text: &str, place: &mut [u8]) -> Option<()> {
     let text = text.trim_ascii();
     let number = || Number::from_declared(text);
     match data_type {
-        DataType::Boolean => values.push(u8::from(boolean(text)?)),
-        DataType::Int8 => push_integer::<i8>(text, values)?,
-        DataType::Int16 => push_integer::<i16>(text, values)?,
-        DataType::Int32 => push_integer::<i32>(text, values)?,
-        DataType::Int64 => push_integer::<i64>(text, values)?,
-        DataType::UInt8 => push_integer::<u8>(text, values)?,
-        DataType::UInt16 => push_integer::<u16>(text, values)?,
-        DataType::UInt32 => push_integer::<u32>(text, values)?,
-        DataType::UInt64 => push_integer::<u64>(text, values)?,
-        DataType::Float32 => {
-            values.push(number().map_or_else(|| text.parse().ok(), Number::to_f32)?)
-        }
+        DataType::Boolean => put(u8::from(boolean(text)?), place),
+        DataType::Int8 => put(integer::<i8>(text)?, place),
+        DataType::Int16 => put(integer::<i16>(text)?, place),
+        DataType::Int32 => put(integer::<i32>(text)?, place),
+        DataType::Int64 => put(integer::<i64>(text)?, place),
+        DataType::UInt8 => put(integer::<u8>(text)?, place),
+        DataType::UInt16 => put(integer::<u16>(text)?, place),
+        DataType::UInt32 => put(integer::<u32>(text)?, place),
+        DataType::UInt64 => put(integer::<u64>(text)?, place),
+        // What is not a number may still be a word for infinity or NaN.
+        DataType::Float32 => put(number().map_or_else(|| text.parse().ok(), Number::to_f32)?, place),
         DataType::Float64 => {
-            // What is not a number may still be a word for infinity or NaN.
-            values.push(number().map_or_else(|| text.parse().ok(), Number::round_trip)?);
+            put(number().map_or_else(|| text.parse().ok(), Number::round_trip)?, place)
         }
-        DataType::Decimal128(precision, scale) => {
-            values.push(number()?.to_decimal(*precision, *scale)?);
-        }
+        DataType::Decimal128(precision, scale) => put(number()?.to_decimal(*precision, *scale)?, place),
         DataType::Decimal256(_, scale) => {
-            values.push(i256::from_i128(number()?.to_decimal(MAX_DECIMAL_DIGITS, *scale)?));
+            put(i256::from_i128(number()?.to_decimal(MAX_DECIMAL_DIGITS, *scale)?), place)
         }
-        DataType::Date32 => values.push(Moment::parse(text)?.to_days()?),
+        DataType::Date32 => put(Moment::parse(text)?.to_days()?, place),
         DataType::Timestamp(unit, zone) => {
             let moment = Moment::parse(text).filter(|it| zone.is_some() || !it.is_zoned())?;
-            values.push(moment.to_units(*unit)?);
+            put(moment.to_units(*unit)?, place)
         }
         _ => return None,
     }
     Some(())
+}
+
+fn put(value: impl ToByteSlice, place: &mut [u8]) {
+    place.copy_from_slice(value.to_byte_slice());
 }
 
 fn boolean(text: &str) -> Option<bool> {
@@ -62,10 +62,6 @@ fn boolean(text: &str) -> Option<bool> {
     (value || is_any(["false", "0"])).then_some(value)
 }
 
-fn push_integer<T: TryFrom<i128> + ToByteSlice>(
-    text: &str,
-    values: &mut MutableBuffer,
-) -> Option<()> {
-    let value = Number::from_declared(text)?.to_decimal(MAX_DECIMAL_DIGITS, 0)?;
-    T::try_from(value).ok().map(|value| values.push(value))
+fn integer<T: TryFrom<i128>>(text: &str) -> Option<T> {
+    Number::from_declared(text)?.to_decimal(MAX_DECIMAL_DIGITS, 0)?.try_into().ok()
 }

@@ -3,6 +3,7 @@ use bucketline_schema::{Class, Kind, MAX_DECIMAL_DIGITS, Moment, Number, UTC};
 
 /// A column's type in the form that the hot loops test.
 #[derive(Clone, Copy, PartialEq)]
+#[repr(u8)]
 pub(super) enum Mode {
     Text,
     Int,
@@ -14,7 +15,8 @@ pub(super) enum Mode {
     Json,
     Unseen,
     EmptyObject,
-    Nested,
+    List,
+    Struct,
     /// A type that inference from text never picks.
     Other,
     /// No column, so it takes only nulls.
@@ -29,7 +31,8 @@ impl Mode {
             Kind::Unseen => Self::Unseen,
             Kind::EmptyObject => Self::EmptyObject,
             Kind::Json => Self::Json,
-            Kind::List(_) | Kind::Struct(_) => Self::Nested,
+            Kind::List(_) => Self::List,
+Kind::Struct(_) => Self::Struct,
             Kind::Map(..) => Self::Other,
             Kind::Plain(data_type) => match data_type {
                 DataType::Utf8 => Self::Text,
@@ -61,10 +64,8 @@ pub(super) fn decimal(number: Number, scale: u8) -> Option<i128> {
     number.to_decimal(MAX_DECIMAL_DIGITS, scale as i8).filter(|_| fits)
 }
 
-pub(super) fn date(text: &str) -> Option<i32> {
-    Moment::parse(text)?.to_days()
-}
-
-pub(super) fn time(text: &str, class: Class) -> Option<i64> {
-    Moment::parse(text).filter(|moment| moment.class() == class)?.to_units(Microsecond)
+/// The microseconds of a time of this `class`.
+#[inline(always)]
+pub(super) fn micros(moment: Moment, class: Class) -> Option<i64> {
+    if moment.class() == class { moment.to_units(Microsecond) } else { None }
 }

@@ -4,7 +4,7 @@ use bucketline_schema::Rule;
 
 use super::Fields;
 use crate::{
-    table::{Cells, Column, Repeated, Step, Stop, cell_to_json},
+    table::{Column, Step, Stop, cell_to_json},
     text::{Cursor, quote},
 };
 
@@ -26,23 +26,9 @@ impl<C: Column> Fields<C> {
         self.unfit(index, self.rows, json, json)
     }
 
-    /// Deals with the cell at `first`, and goes on with those after it.
     #[cold]
-    pub(super) fn unfit_cells(
-        &mut self,
-        index: usize,
-        cells: impl Cells,
-        first: usize,
-    ) -> Result<(), (usize, Stop)> {
-        for at in first..cells.count() {
-            if at == first || self.slots[index].column.cells(Repeated(cells.get(at), 1)).is_err() {
-                let written = cells.written();
-                let cell = written.get(at).unwrap_or_default();
-                let step = self.unfit(index, self.rows + at, &cell_to_json(cell), &quote(cell));
-                step.map_err(|stop| (at, stop))?;
-            }
-        }
-        Ok(())
+    pub(super) fn unfit_cell(&mut self, index: usize, row: usize, cell: &str) -> Step {
+        self.unfit(index, row, &cell_to_json(cell), &quote(cell))
     }
 
     /// Deals with a value of the current row that a published column must not take.
@@ -50,7 +36,7 @@ impl<C: Column> Fields<C> {
         if self.slots[index].column.rule().0 == Rule::Inferred {
             return self.json(index, cursor, 0);
         }
-        self.slots[index].at(self.rows);
+        self.slots[index].filled = self.rows + 1;
         self.unfit_json(index, cursor, 0, 0)
     }
 
@@ -61,8 +47,7 @@ impl<C: Column> Fields<C> {
             (Rule::Inferred, _) | (Rule::Asked, None) => return Err(Stop::Misfit),
             (Rule::Asked, Some(kind)) => format!("does not fit the type {kind}"),
             (Rule::Published, _) if !self.refuses_drift => {
-                slot.column.truncate(row);
-                slot.column.nulls(1);
+                slot.column.forget(row..row + 1);
                 self.rescued.push(row, &slot.name, json);
                 return Ok(());
             }

@@ -1,4 +1,5 @@
 mod drift;
+mod objects;
 mod repeats;
 
 use std::collections::HashMap;
@@ -10,8 +11,7 @@ use repeats::Repeats;
 use super::{Cells, Column, Step, Stop, rescue::Rescued};
 use crate::text::{Cursor, Key, KeyGuesses, quote};
 
-/// Named columns that fill row by row. A column that a row leaves out is padded with nulls later,
-/// so a row costs time only for the values that it has.
+/// Named columns that fill row by row. A row costs time only for the values that it has.
 pub(crate) struct Fields<C> {
     slots: Vec<Slot<C>>,
     by_name: HashMap<String, usize, RandomState>,
@@ -29,22 +29,10 @@ pub(crate) struct Fields<C> {
 
 struct Slot<C> {
     key: Key<String>,
-    /// The rows that the column holds.
+    /// The rows up to the last that was given to the column.
     filled: usize,
     column: C,
     name: String,
-}
-
-impl<C: Column> Slot<C> {
-    /// The column, ready for its value in `row`.
-    #[inline(always)]
-    fn at(&mut self, row: usize) -> &mut C {
-        if self.filled < row {
-            self.column.nulls(row - self.filled);
-        }
-        self.filled = row + 1;
-        &mut self.column
-    }
 }
 
 impl<C: Column> Fields<C> {
@@ -110,101 +98,56 @@ impl<C: Column> Fields<C> {
         self.rows += count;
     }
 
+    /// Gives a column one cell, or null, for `count` rows from the current one on.
+    pub fn repeat(&mut self, index: usize, cell: Option<&str>, count: usize) -> Step {
+        self.slots[index].filled = self.rows + count;
+        let Some(cell) = cell else { return Ok(()) };
+        (self.rows..self.rows + count).try_for_each(|row| {
+            self.slots[index].column.cell(row, cell).or_else(|_| self.unfit_cell(index, row, cell))
+        })
+    }
+
     /// Gives a column its cells for the current row and those after it. Says which one failed.
-    pub fn cells(&mut self, index: usize, cells: impl Cells) -> Result<(), (usize, Stop)> {
-        let slot = &mut self.slots[index];
-        let taken = slot.at(self.rows).cells(cells);
-        slot.filled = self.rows + cells.count();
-        taken.or_else(|at| self.unfit_cells(index, cells, at))
+    pub fn cells(&mut self, index: usize, cells: Cells) -> Result<(), (usize, Stop)> {
+        self.slots[index].filled = self.rows + cells.spans.len();
+        let mut done = 0;
+        loop {
+            let rest = Cells { spans: &cells.spans[done..], ..cells };
+            let Err(at) = self.slots[index].column.cells(self.rows + done, rest) else {
+                return Ok(());
+            };
+            let (cell, at) = (rest.written(rest.spans[at]), done + at);
+            self.unfit_cell(index, self.rows + at, &cell).map_err(|stop| (at, stop))?;
+            done = at + 1;
+        }
     }
 
     /// Gives the JSON value at `cursor` to a top-level column.
     #[inline(always)]
     pub fn json(&mut self, index: usize, cursor: &mut Cursor, depth: usize) -> Step {
-        let start = cursor.at;
-        match self.slots[index].at(self.rows).json(cursor, depth) {
+        let (start, slot) = (cursor.at, &mut self.slots[index]);
+        slot.filled = self.rows + 1;
+        match slot.column.json(self.rows, cursor, depth) {
             Err(Stop::Misfit) => self.unfit_json(index, cursor, start, depth),
             step => step,
         }
     }
 
-    /// Reads the object at `cursor` into the current row.
-    ///
-    /// A repeated key gets a column of its own in a `RECORD`, and is a misfit further down.
-    #[inline]
-    pub fn object<const RECORD: bool>(&mut self, cursor: &mut Cursor, depth: usize) -> Step {
-        if RECORD && self.repeats == Repeats::Expected {
-            return self.record_with_repeats(cursor, depth);
-        }
-        let start = cursor.at;
-        let step = self.members::<RECORD>(cursor, depth);
-        if RECORD && step.is_err() {
-            self.look_for_repeats(cursor, start, depth);
-        }
-        step
+    pub fn reserve(&mut self, rows: usize, growth: f32) {
+        self.slots.iter_mut().for_each(|slot| slot.column.reserve(rows, growth));
     }
 
-    #[inline(always)]
-    fn members<const RECORD: bool>(&mut self, cursor: &mut Cursor, depth: usize) -> Step {
-        let mut more = cursor.enter(b'}', depth)?;
-        let mut index = 0;
-        while more {
-            if !self.eat_key(index, cursor) {
-                index = self.look_up(cursor, RECORD)?;
-            }
-            if RECORD {
-                self.json(index, cursor, depth + 1)?;
-            } else {
-                self.slots[index].at(self.rows).json(cursor, depth + 1)?;
-            }
-            index += 1;
-            more = cursor.more(b'}')?;
-        }
-        Ok(())
-    }
-
-    /// Moves past the key of a column if it comes next, for the first time in this row.
-    #[inline(always)]
-    fn eat_key(&self, index: usize, cursor: &mut Cursor) -> bool {
-        self.slots.get(index).is_some_and(|slot| slot.filled <= self.rows && slot.key.eat(cursor))
-    }
-
-    /// Reads a key that is not the one expected, and finds its column.
-    #[inline(never)]
-    fn look_up(&mut self, cursor: &mut Cursor, is_record: bool) -> Step<usize> {
-        cursor.peek();
-        let place = KeyGuesses::place(cursor.rest());
-        if let Some(index) = self.guesses.get(place).filter(|&it| self.eat_key(it, cursor)) {
-            return Ok(index);
-        }
-        let index = match cursor.key()? {
-            Some(name) => self.index(name)?,
-            None if is_record => return Err(half_a_pair()),
-            None => return Err(Stop::Misfit),
-        };
-        self.guesses.set(place, index);
-        if self.is_filled(index) { Err(Stop::Misfit) } else { Ok(index) }
-    }
-
-    pub fn reserve(&mut self, growth: f32) {
-        self.slots.iter_mut().for_each(|slot| slot.column.reserve(growth));
-    }
-
-    /// Forgets all but the first `rows` rows.
-    pub fn truncate(&mut self, rows: usize) {
-        self.rows = rows;
-        for slot in self.slots.iter_mut().filter(|slot| slot.filled > rows) {
-            slot.filled = rows;
-            slot.column.truncate(rows);
+    /// Makes nulls of `row` and all after it.
+    pub fn forget_from(&mut self, row: usize) {
+        for slot in self.slots.iter_mut().filter(|slot| slot.filled > row) {
+            slot.column.forget(row..slot.filled);
+            slot.filled = row;
         }
     }
 
-    /// The names and columns, all of one length.
+    /// The names and columns.
     pub fn finish(self) -> impl Iterator<Item = (String, C)> {
-        self.slots.into_iter().map(move |mut slot| {
-            slot.at(self.rows);
-            (slot.name, slot.column)
-        })
+        self.slots.into_iter().map(|slot| (slot.name, slot.column))
     }
 }
 

@@ -22,15 +22,15 @@ pub(super) enum Repeats {
 type Members = (Vec<(String, usize)>, HashMap<String, usize>);
 
 /// Each member needs a column, so more than `most` are a misfit.
-fn members(cursor: &mut Cursor, depth: usize, most: usize) -> Step<Members> {
-    let (mut members, mut more) = (Vec::new(), cursor.enter(b'}', depth)?);
+fn members(cursor: &mut Cursor, most: usize) -> Step<Members> {
+    let (mut members, mut more) = (Vec::new(), cursor.enter(b'}', 0)?);
     while more {
         if members.len() == most {
             return Err(Stop::Misfit);
         }
         let name = cursor.key()?.ok_or_else(half_a_pair)?.to_owned();
         members.push((name, cursor.at));
-        cursor.skip(depth + 1)?;
+        cursor.skip(1)?;
         more = cursor.more(b'}')?;
     }
     let last = members.iter().cloned().collect();
@@ -53,9 +53,9 @@ impl<C: Column> Fields<C> {
 
     /// Notes whether a repeated key may be why the record at `start` could not be read.
     #[cold]
-    pub(super) fn look_for_repeats(&mut self, cursor: &mut Cursor, start: usize, depth: usize) {
+    pub(super) fn look_for_repeats(&mut self, cursor: &mut Cursor, start: usize) {
         let stopped = std::mem::replace(&mut cursor.at, start);
-        let may_repeat = match members(cursor, depth, self.most()) {
+        let may_repeat = match members(cursor, self.most()) {
             Ok((all, last)) => last.len() < all.len(),
             Err(stop) => matches!(stop, Stop::Misfit),
         };
@@ -66,8 +66,8 @@ impl<C: Column> Fields<C> {
     }
 
     #[inline(never)]
-    pub(super) fn record_with_repeats(&mut self, cursor: &mut Cursor, depth: usize) -> Step {
-        let (members, last) = members(cursor, depth, self.most())?;
+    pub(super) fn record_with_repeats(&mut self, cursor: &mut Cursor) -> Step {
+        let (members, last) = members(cursor, self.most())?;
         let (end, mut numbers) = (cursor.at, HashMap::new());
         for (name, start) in &members {
             let mut index = self.index(name)?;
@@ -80,7 +80,7 @@ impl<C: Column> Fields<C> {
                 index = self.index(&names.find(|it| !last.contains_key(it)).unwrap_or_default())?;
             }
             cursor.at = *start;
-            self.json(index, cursor, depth + 1)?;
+            self.json(index, cursor, 1)?;
         }
         cursor.at = end;
         Ok(())

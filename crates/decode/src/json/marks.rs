@@ -1,6 +1,8 @@
+use crate::text::lanes::gather_flags;
+
 /// The positions of the bytes that a test picks, found 64 at a time.
 #[derive(Clone)]
-pub(crate) struct Marks<'a, F> {
+pub(super) struct Marks<'a, F> {
     bytes: &'a [u8],
     is_mark: F,
     /// Where the next 64 bytes start.
@@ -26,9 +28,7 @@ impl<'a, F: Fn(u8) -> bool> Marks<'a, F> {
         for (flag, &byte) in flags.iter_mut().zip(bytes) {
             *flag = u8::from((self.is_mark)(byte));
         }
-        // The product gathers the low bits of eight bytes in its top byte.
-        let gather = |word| u64::from_le_bytes(word).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-        flags.as_chunks().0.iter().rfold(0, |mask, &word| mask << 8 | gather(word))
+        flags.as_chunks().0.iter().rfold(0, |mask, &it| mask << 8 | u64::from(gather_flags(it)))
     }
 }
 
