@@ -69,7 +69,7 @@ pub(crate) struct Origin {
     pub constants: Vec<(String, Option<String>)>,
     pub limits: Limits,
     pub rejects: bool,
-    /// While observing with `rejects`: the types that a record must not break.
+    /// While observing: the types that the user chose.
     pub asked: Overrides,
     /// What the input leaves out.
     pub gaps: Vec<Range<Position>>,
@@ -128,7 +128,7 @@ impl Block {
     ///
     /// With [`Options::rejects`], a record that breaks one of the `asked` types leaves no trace.
     pub fn observe(&self, asked: &Overrides) -> Result<Shape> {
-        self.named(if self.origin.rejects && !asked.is_empty() {
+        self.named(if !asked.is_empty() {
             self.records.observe(&Origin { asked: asked.clone(), ..Origin::clone(&self.origin) })
         } else {
             self.records.observe(&self.origin)

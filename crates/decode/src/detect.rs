@@ -22,8 +22,20 @@ pub(crate) fn named(extension: &str) -> Option<Format> {
     extension.parse().ok().filter(|format| !matches!(format, Format::Binary | Format::Text))
 }
 
+/// The stream in UTF-8 if it may be text, and its format if that is already beyond doubt.
+pub(crate) fn transcode(
+    mut stream: Stream,
+    named: Option<Format>,
+    options: &Options,
+) -> Result<(Stream, Option<Format>)> {
+    match beyond_doubt(&mut stream, named, options)? {
+        known @ Some(Format::Parquet | Format::Avro | Format::Binary) => Ok((stream, known)),
+        known => Ok((stream.into_utf8(options.encoding)?, known)),
+    }
+}
+
 /// The format that the user chose, or one that is not text.
-pub(crate) fn beyond_doubt(
+fn beyond_doubt(
     stream: &mut Stream,
     named: Option<Format>,
     options: &Options,

@@ -44,10 +44,7 @@ impl Splitter {
         {
             return Ok(Self(None));
         }
-        let known = detect::beyond_doubt(&mut stream, named, options)?;
-        if !matches!(known, Some(Format::Parquet | Format::Avro | Format::Binary)) {
-            stream = stream.into_utf8(options.encoding)?;
-        }
+        let (mut stream, known) = detect::transcode(stream, named, options)?;
         let format = match known {
             Some(format) => format,
             None => detect::by_text(&mut stream, &extension, options)?,

@@ -8,7 +8,7 @@ use std::{
 
 use bucketline_core::Result;
 
-use crate::{Format, Input, Options, block::Origin, codec, detect, text::unreadable};
+use crate::{Input, Options, block::Origin, codec, detect, text::unreadable};
 
 /// Takes the compression off `pipe` and turns text into UTF-8, as a [`Splitter`](crate::Splitter)
 /// would. In a copy of the result, which is read without [`Options::encoding`], the `offset` of
@@ -19,11 +19,8 @@ pub fn unpack(
     options: &Options,
 ) -> Result<Box<dyn Read + Send>> {
     let origin = Origin::new(uri, Vec::new(), options);
-    let (mut stream, _) = codec::open(&origin, &Once(Mutex::new(Some(pipe))), options.block_size)?;
-    let known = detect::beyond_doubt(&mut stream, None, options)?;
-    if !matches!(known, Some(Format::Parquet | Format::Avro | Format::Binary)) {
-        stream = stream.into_utf8(options.encoding)?;
-    }
+    let (stream, _) = codec::open(&origin, &Once(Mutex::new(Some(pipe))), options.block_size)?;
+    let (stream, _) = detect::transcode(stream, None, options)?;
     Ok(Box::new(Unpacked { reader: stream.into_reader(), origin }))
 }
 

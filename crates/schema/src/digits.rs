@@ -1,5 +1,7 @@
 //! Reads decimal digits eight at a time, so that their number is not a branch to mispredict.
 
+use std::hint::select_unpredictable;
+
 /// Takes the text of each digit in a word to its value.
 pub(crate) const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
 
@@ -40,27 +42,34 @@ pub(crate) fn read_digits(bytes: &[u8], mut at: usize, mut value: u64) -> (usize
     (at, value)
 }
 
-/// The number of digits from `at` on, up to eight, and their value.
+/// The eight bytes from `at` on, with each digit as its value.
 #[inline(always)]
-fn read_word(text: &[u8; 32], at: usize) -> Option<(usize, u64)> {
-    let word = u64::from_le_bytes(*text.get(at..)?.first_chunk()?) ^ ZEROS;
+fn word(text: &[u8; 32], at: usize) -> Option<u64> {
+    Some(u64::from_le_bytes(*text.get(at..)?.first_chunk()?) ^ ZEROS)
+}
+
+/// The number of digits that `word` starts with, if any, and their value.
+#[inline(always)]
+fn read_word(word: u64) -> Option<(usize, u64)> {
     let count = count_digits(word);
     (count > 0).then_some((count as usize, value_of(word << ((64 - 8 * count) % 64))))
 }
 
-/// Whether the JSON number that `text` starts with is negative, where the first sixteen digits of
-/// its whole part end, and their value.
+/// Whether the JSON number that `text` starts with is negative, where its whole part ends within
+/// sixteen bytes, and the value of that.
 #[inline(always)]
 fn read_whole(text: &[u8; 32]) -> Option<(bool, usize, u64)> {
-    let is_negative = text[0] == b'-';
-    let start = usize::from(is_negative);
-    let (mut count, mut value) = read_word(text, start)?;
-    if count == 8
-        && let Some((more, rest)) = read_word(text, start + 8)
+    // A sign counts as a leading zero, so that finding the end does not wait for it.
+    let (first, is_negative) = (word(text, 0)?, text[0] == b'-');
+    let (mut end, mut value) = read_word(select_unpredictable(is_negative, first & !0xff, first))?;
+    if end == 8
+        && let Some((more, rest)) = read_word(word(text, 8)?)
     {
-        (count, value) = (8 + more, value * SCALES[more] + rest);
+        (end, value) = (8 + more, value * SCALES[more] + rest);
     }
-    ((text[start] != b'0') | (count == 1)).then_some((is_negative, start + count, value))
+    let start = usize::from(is_negative);
+    let is_valid = (end == start + 1) | ((end > start) & (text[start] != b'0'));
+    is_valid.then_some((is_negative, end, value))
 }
 
 /// Whether `byte` cannot go on with a number.
@@ -70,12 +79,12 @@ fn ends_number(byte: u8) -> bool {
 }
 
 /// A quicker [`Number::to_i64`](crate::Number::to_i64), with the length, for the JSON number that
-/// `text` starts with. It passes over any of more than sixteen digits.
+/// `text` starts with. It passes over any of more than sixteen bytes.
 #[inline(always)]
 pub fn short_integer(text: &[u8; 32]) -> Option<(i64, usize)> {
     let (is_negative, end, value) = read_whole(text)?;
     // Signs are often random, so they must not be a branch.
-    let signed = std::hint::select_unpredictable(is_negative, -(value as i64), value as i64);
+    let signed = select_unpredictable(is_negative, -(value as i64), value as i64);
     (ends_number(*text.get(end)?) && value >= u64::from(is_negative)).then_some((signed, end))
 }
 
@@ -86,7 +95,7 @@ pub fn short_float(text: &[u8; 32]) -> Option<(f64, usize)> {
     let (is_negative, mut end, mut value) = read_whole(text)?;
     let mut scale = 1;
     if *text.get(end)? == b'.' {
-        let (count, fraction) = read_word(text, end + 1)?;
+        let (count, fraction) = read_word(word(text, end + 1)?)?;
         scale = SCALES[count];
         (end, value) = (end + 1 + count, value.wrapping_mul(scale).wrapping_add(fraction));
     }

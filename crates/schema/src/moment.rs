@@ -73,7 +73,10 @@ impl Moment {
             sign @ (b'+' | b'-') => {
                 let (offset, length) = read_offset(text, end + 1)?;
                 seconds += if sign == b'-' { offset } else { -offset };
-                (if offset == 0 && sign == b'+' { Class::Timestamp } else { Class::Text }, length + 1)
+                (
+                    if offset == 0 && sign == b'+' { Class::Timestamp } else { Class::Text },
+                    length + 1,
+                )
             }
             _ => (Class::Datetime, 0),
         };

@@ -37,7 +37,8 @@ impl RowEnds {
     /// The last of those ends.
     fn last(&mut self, bytes: &[u8]) -> Option<usize> {
         let mut last = (0, 0);
-        let mut note = |at, ends| last = std::hint::select_unpredictable(ends == 0, last, (at, ends));
+        let mut note =
+            |at, ends| last = std::hint::select_unpredictable(ends == 0, last, (at, ends));
         dispatch!(Level::new(), simd => match self.dialect.as_usual() {
             Some(usual) => self.scan(simd, usual, bytes, &mut note),
             None => self.scan(simd, self.dialect, bytes, &mut note),
@@ -46,7 +47,13 @@ impl RowEnds {
     }
 
     #[inline(always)]
-    fn scan<S: Simd>(&mut self, simd: S, dialect: Dialect, bytes: &[u8], mut found: impl FnMut(usize, u64)) {
+    fn scan<S: Simd>(
+        &mut self,
+        simd: S,
+        dialect: Dialect,
+        bytes: &[u8],
+        mut found: impl FnMut(usize, u64),
+    ) {
         let (mut scanner, mut at) = (self.scanner, self.scanned);
         let (steps, rest) = bytes.get(at..).unwrap_or_default().as_chunks::<STEP>();
         for step in steps {

@@ -4,7 +4,7 @@ use bucketline_schema::{Columns, Shape};
 use super::{
     CsvFramer, Dialect,
     field::bare,
-rows::rows,
+    rows::rows,
     survey::{Survey, survey},
     written,
 };
@@ -51,11 +51,14 @@ impl Header {
             }
         }
         let header = Self { dialect, options: options.clone(), ..Self::default() };
-        let header = Self { uri: stream.origin().uri.clone(), nulls: NullWords::new(&options.nulls), ..header };
+        let header = Self {
+            uri: stream.origin().uri.clone(),
+            nulls: NullWords::new(&options.nulls),
+            ..header
+        };
         if let Some(types) = &options.types {
             let names = distinct(&Vec::from_iter(&names)).to_vec();
-            let survey =
-                Survey { readings: vec![Default::default(); names.len()], ..header.survey };
+            let survey = Survey::standard(names.len());
             let written = Some(written::columns(&names, types)?);
             return Ok(Self { named: names.len(), names, survey, written, ..header });
         }
@@ -112,7 +115,8 @@ fn first_row_in(
         byte.is_ascii_whitespace() || (*byte == dialect.delimiter && !options.no_header)
     };
     let mut rows = rows(bytes, dialect, most);
-    let row = rows.find(|it| !it.as_ref().is_ok_and(|it| bytes[it.0.range.clone()].iter().all(is_filler)));
+    let row = rows
+        .find(|it| !it.as_ref().is_ok_and(|it| bytes[it.0.range.clone()].iter().all(is_filler)));
     let Some(row) = row else { return Ok(None) };
     let (row, fields) = row.map_err(|(start, cause)| text.invalid(start, cause))?;
     if fields.len() > limit {
@@ -129,6 +133,7 @@ fn first_row_in(
     let is_spaced = fields.len() > 1
         && dialect.delimiter != b' '
         && fields[1..].iter().all(|it| bytes.get(it.start()) == Some(&b' '));
-    let names = fields.iter().map(|&it| bare(it, bytes, dialect).text(source, dialect.quote).into());
+    let names =
+        fields.iter().map(|&it| bare(it, bytes, dialect).text(source, dialect.quote).into());
     Ok(Some(FirstRow { names: names.collect(), end: source.len(), is_spaced }))
 }

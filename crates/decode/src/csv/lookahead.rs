@@ -57,7 +57,9 @@ impl Lookahead {
     }
 
     fn split(&mut self, line: &[u8]) -> bool {
-        let Some(Ok((_, fields))) = rows(line, self.dialect, usize::MAX).next() else { return false };
+        let Some(Ok((_, fields))) = rows(line, self.dialect, usize::MAX).next() else {
+            return false;
+        };
         self.fields = fields;
         true
     }

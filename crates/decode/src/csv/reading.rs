@@ -1,10 +1,16 @@
 //! Dates and numbers in local spellings, respelled so that inference knows them.
 
-use std::fmt::Write;
+use std::{
+    fmt::Write,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+};
 
 use jiff::fmt::strtime::BrokenDownTime;
 
-use crate::{DecimalMark, table::Spelling};
+use crate::{
+    DecimalMark::{self, Comma, Point},
+    table::Spelling,
+};
 
 /// What may follow a date.
 const TIMES: [&str; 4] = [" %H:%M:%S%.f", " %H:%M", " %I:%M:%S %p", " %I:%M %p"];
@@ -13,12 +19,14 @@ const TIMES: [&str; 4] = [" %H:%M:%S%.f", " %H:%M", " %I:%M:%S %p", " %I:%M %p"]
 const NOT_A_NUMBER: &str = "?";
 
 /// How one column of one file spells its values.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct Reading {
     pub date_formats: Vec<String>,
     pub decimal_mark: Option<DecimalMark>,
     /// Whether `1.234` could as well be a whole number.
     pub doubts_points: bool,
+    /// Whether such a cell has come.
+    pub has_met_doubt: AtomicBool,
 }
 
 impl Reading {
@@ -32,9 +40,9 @@ impl Spelling for Reading {
         // No text holds this byte.
         const NONE: u8 = 0xff;
         self.date_formats.is_empty().then_some(match self.decimal_mark {
-            Some(DecimalMark::Comma) => b',',
-            _ if self.doubts_points => NONE,
-            _ => b'.',
+            Some(mark) => point(mark),
+            None if self.doubts_points => NONE,
+            None => b'.',
         })
     }
 
@@ -42,55 +50,63 @@ impl Spelling for Reading {
         if self.date_formats.iter().any(|format| push_date(cell, format, out).is_some()) {
             return;
         }
+        let has_point = cell.bytes().any(|byte| byte == b'.');
         match self.decimal_mark {
-            _ if self.doubts_points
-                && cell.contains('.')
-                && [DecimalMark::Point, DecimalMark::Comma]
-                    .iter()
-                    .all(|&it| is_number(cell, it)) =>
+            _ if has_point
+                && self.doubts_points
+                && is_number(cell, Point)
+                && is_number(cell, Comma) =>
             {
-                out.push_str(NOT_A_NUMBER)
+                self.has_met_doubt.store(true, Relaxed);
+                out.push_str(NOT_A_NUMBER);
             }
             Some(mark) if is_number(cell, mark) => {
-                let (point, group) = marks(mark);
-                out.extend(
-                    cell.chars()
-                        .filter(|it| !group.contains(it))
-                        .map(|it| if it == point { '.' } else { it }),
-                );
+                for byte in cell.bytes() {
+                    match byte {
+                        b'-' | b'0'..=b'9' => out.push(byte.into()),
+                        _ if byte == point(mark) => out.push('.'),
+                        _ => {}
+                    }
+                }
             }
-            Some(DecimalMark::Comma)
-                if cell.contains('.') && is_number(cell, DecimalMark::Point) =>
-            {
-                out.push_str(NOT_A_NUMBER)
-            }
+            Some(Comma) if has_point && is_number(cell, Point) => out.push_str(NOT_A_NUMBER),
             _ => out.push_str(cell),
         }
     }
 }
 
-/// What precedes the fraction, and what groups the thousands.
-fn marks(mark: DecimalMark) -> (char, &'static [char]) {
-    match mark {
-        DecimalMark::Point => ('.', &[',']),
-        DecimalMark::Comma => (',', &['.', '\u{a0}', '\u{202f}']),
-    }
+fn point(mark: DecimalMark) -> u8 {
+    if mark == Point { b'.' } else { b',' }
 }
 
 /// Whether `cell` is a number with that decimal mark, with its thousands grouped or not.
 pub(super) fn is_number(cell: &str, mark: DecimalMark) -> bool {
-    let (point, group) = marks(mark);
-    let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|it| it.is_ascii_digit());
-    let cell = cell.strip_prefix('-').unwrap_or(cell);
-    let (whole, fraction) = cell.split_once(point).unwrap_or((cell, "0"));
-    is_digits(fraction)
-        && match whole.split_once(group) {
-            None => is_digits(whole),
-            Some((first, rest)) => {
-                let leads = is_digits(first) && first.len() <= 3 && !first.starts_with('0');
-                leads && rest.split(group).all(|it| it.len() == 3 && is_digits(it))
+    let count_digits = |text: &[u8]| text.iter().take_while(|it| it.is_ascii_digit()).count();
+    let cell = cell.strip_prefix('-').unwrap_or(cell).as_bytes();
+    let first = count_digits(cell);
+    if first == 0 {
+        return false;
+    }
+    let (mut rest, may_group) = (&cell[first..], first <= 3 && cell[0] != b'0');
+    loop {
+        let group = match (mark, rest) {
+            (_, []) => return true,
+            (_, [byte, fraction @ ..]) if *byte == point(mark) => {
+                return !fraction.is_empty() && count_digits(fraction) == fraction.len();
             }
+            // The longer marks are the no-break space and the narrow one.
+            (Point, [b',', group @ ..])
+            | (
+                Comma,
+                [b'.', group @ ..] | [0xc2, 0xa0, group @ ..] | [0xe2, 0x80, 0xaf, group @ ..],
+            ) => group,
+            _ => return false,
+        };
+        if !may_group || count_digits(group) != 3 {
+            return false;
         }
+        rest = &group[3..];
+    }
 }
 
 /// Appends `cell` in ISO 8601, if it is a date in `format`, perhaps with a time of day after it.

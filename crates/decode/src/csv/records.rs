@@ -2,10 +2,12 @@ use std::sync::Arc;
 
 use arrow_schema::DataType;
 use bucketline_core::Result;
-use bucketline_schema::{Columns, Kind, Shape};
+use bucketline_schema::{Columns, Kind, Overrides, Shape};
 
 use super::{
- Header, framer::RowEnds, tile::{Fault, Tile},
+    Header,
+    framer::RowEnds,
+    tile::{Fault, Tile},
 };
 use crate::{
     Decoded,
@@ -20,6 +22,18 @@ pub(crate) struct CsvRecords {
 }
 
 impl CsvRecords {
+    /// Names the flag that settles each column with two readings, unless it was `asked` for as text.
+    fn warn(&self, asked: &Overrides) {
+        let Header { names, survey, options, uri, .. } = &*self.header;
+        for (at, name) in names.iter().enumerate() {
+            if let Some(doubt) = survey.doubt(at)
+                && asked.kind(name) != Some(&Kind::Plain(DataType::Utf8))
+            {
+                options.warnings.add(uri, &format!("column {name:?} stays text, since {doubt}"));
+            }
+        }
+    }
+
     /// Finds the first `count` columns in `table`, if they are not among `columns` yet.
     fn bind<C: Column>(
         &self,
@@ -34,7 +48,11 @@ impl CsvRecords {
     }
 
     /// Gives a tile's cells to their `columns`. Of several faults, gives the first in the text.
-    fn store<C: Column>(tile: &mut Tile, columns: &[usize], table: &mut Table<C>) -> Result<(), Fault> {
+    fn store<C: Column>(
+        tile: &mut Tile,
+        columns: &[usize],
+        table: &mut Table<C>,
+    ) -> Result<(), Fault> {
         let columns = columns.iter().enumerate();
         let faults = columns.filter_map(|(at, &it)| table.fields.cells(it, tile.column(at)).err());
         match faults.min_by_key(|&(row, _)| row) {
@@ -78,7 +96,7 @@ impl Records for CsvRecords {
     fn observe(&self, origin: &Origin) -> Result<Shape> {
         match &self.header.written {
             Some(own) => self.stored(origin, own)?.observe(origin),
-            None => table::observe(self, origin),
+            None => table::observe(self, origin).inspect(|_| self.warn(&origin.asked)),
         }
     }
 
@@ -86,11 +104,8 @@ impl Records for CsvRecords {
         if let Some(own) = &self.header.written {
             return self.stored(origin, own)?.decode(origin, columns);
         }
-        for (name, warning) in &self.header.survey.doubts {
-            if columns.overrides().kind(name).is_none_or(|it| *it != Kind::Plain(DataType::Utf8)) {
-                self.header.options.warnings.add(&origin.uri, warning);
-            }
-        }
-        table::decode(self, origin, columns)
+        let decoded = table::decode(self, origin, columns);
+        self.warn(columns.overrides());
+        decoded
     }
 }

@@ -8,10 +8,14 @@ use super::{
     Dialect,
     scanner::{STEP, Scanner, Step, Trailing},
 };
-use crate::{table::Span, text::lanes::low_bits};
+use crate::{
+    table::Span,
+    text::lanes::{PLACES, low_bits},
+};
 
 pub(super) const UNCLOSED: &str = "a quote opens a field and never closes";
-const TRAILING: &str = "text follows a closing quote: a quote inside quotes must be doubled (see --quote)";
+const TRAILING: &str =
+    "text follows a closing quote: a quote inside quotes must be doubled (see --quote)";
 const TOO_LONG: &str = "a row of delimited text cannot be longer than 2 GB";
 
 /// Where the fields of some rows are. Comments count as rows here.
@@ -24,6 +28,8 @@ pub(super) struct Split {
     rows: usize,
     /// The fields of the first row that were counted but not kept.
     dropped: usize,
+    /// Whether the last fields were so long that few steps will have more than four.
+    is_sparse: bool,
     pub has_quotes: bool,
     pub has_doubles: bool,
 }
@@ -77,7 +83,7 @@ impl Split {
         let (mut scanner, mut trailing) = (Scanner::new(), Trailing::default());
         let (bounds, firsts) = (&mut self.bounds[..], &mut self.firsts[..]);
         let (mut at, mut fields, mut rows) = (bounds[0] as usize, 0, 0);
-        let (mut quotes, mut doubles) = (0, 0);
+        let (mut quotes, mut doubles, is_sparse) = (0, 0, self.is_sparse);
         let ending = loop {
             if rows >= wanted || (fields > room && rows > 0) {
                 break Ok(());
@@ -105,13 +111,21 @@ impl Split {
             }
             (quotes, doubles) = (quotes | found.quotes, doubles | found.doubles);
             rows += list_rows(row_ends, found.field_ends, fields, &mut firsts[rows + 1..]);
-            fields += list_fields(simd, found.field_ends, at as u32 + 1, &mut bounds[fields + 1..]);
+            let (base, out) = (at as u32 + 1, &mut bounds[fields + 1..]);
+            fields += match found.field_ends.count_ones() {
+                count @ ..=4 if is_sparse => {
+                    list_four(found.field_ends, base, out);
+                    count as usize
+                }
+                _ => list_fields(simd, found.field_ends, base, out),
+            };
             if faults != 0 {
                 break Err(TRAILING);
             }
             at += STEP;
         };
         (self.rows, self.has_quotes, self.has_doubles) = (rows, quotes != 0, doubles != 0);
+        self.is_sparse = 20 * fields < at - bounds[0] as usize;
         ending
     }
 
@@ -143,7 +157,8 @@ impl Split {
 /// Writes for each row end how many fields have ended with it, and counts them.
 #[inline(always)]
 fn list_rows(row_ends: u64, field_ends: u64, before: usize, out: &mut [u32]) -> usize {
-    let up_to_first = |ends: u64| before as u32 + (field_ends & (ends ^ ends.wrapping_sub(1))).count_ones();
+    let up_to_first =
+        |ends: u64| before as u32 + (field_ends & (ends ^ ends.wrapping_sub(1))).count_ones();
     // Whether there is one is hard to predict, so the first is written in any case.
     out[0] = up_to_first(row_ends);
     let (mut rest, mut at) = (row_ends & row_ends.wrapping_sub(1), 1);
@@ -154,26 +169,21 @@ fn list_rows(row_ends: u64, field_ends: u64, before: usize, out: &mut [u32]) -> 
     row_ends.count_ones() as usize
 }
 
+#[inline(always)]
+fn list_four(mut ends: u64, base: u32, out: &mut [u32]) {
+    for place in &mut out[..4] {
+        *place = base + ends.trailing_zeros();
+        ends &= ends.wrapping_sub(1);
+    }
+}
+
 /// Writes the place of each bit plus `base`, and counts them. May write more that mean nothing.
 #[inline(always)]
 fn list_fields<S: Simd>(simd: S, ends: u64, base: u32, out: &mut [u32]) -> usize {
-    /// The places of the bits of each byte.
-    static PLACES: [[u32; 8]; 256] = {
-        let (mut table, mut byte) = ([[0; 8]; 256], 0);
-        while byte < table.len() {
-            let (mut bits, mut at) = (byte, 0);
-            while bits != 0 {
-                table[byte][at] = bits.trailing_zeros();
-                (bits, at) = (bits & (bits - 1), at + 1);
-            }
-            byte += 1;
-        }
-        table
-    };
     let (out, mut base, mut count) = (&mut out[..STEP], u32x8::splat(simd, base), 0);
     for at in 0..8 {
         let byte = (ends >> (8 * at)) as u8;
-        let places = u32x8::load_array_ref(simd, &PLACES[usize::from(byte)]) + base;
+        let places = u32x8::from_fn(simd, |at| PLACES[usize::from(byte)][at].into()) + base;
         places.store_slice(&mut out[count..count + 8]);
         (base, count) = (base + 8, count + byte.count_ones() as usize);
     }

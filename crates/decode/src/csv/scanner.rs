@@ -5,7 +5,7 @@
 use fearless_simd::{Simd, prelude::*, u8x64};
 
 use super::Dialect;
-use crate::text::lanes::pad;
+use crate::text::lanes::padded;
 
 /// The bytes of one step.
 pub(super) const STEP: usize = 64;
@@ -42,7 +42,7 @@ impl<S: Simd> Step<S> {
     pub fn new(simd: S, text: &[u8]) -> Self {
         Self(match text.first_chunk() {
             Some(all) => u8x64::load_array_ref(simd, all),
-            None => u8x64::load_array(simd, pad(text, b'a')),
+            None => u8x64::load_array(simd, padded(text, b'a')),
         })
     }
 
@@ -101,7 +101,8 @@ impl Scanner {
             if first & comments != 0 {
                 let end = lowest(newlines & first.wrapping_neg());
                 let kept = !end.wrapping_sub(first);
-                (quotes, delimiters, comments) = (quotes & kept, delimiters & kept, comments ^ first);
+                (quotes, delimiters, comments) =
+                    (quotes & kept, delimiters & kept, comments ^ first);
                 self.in_comment = (end == 0).into();
             }
             (quotes, inside) = (quotes & !first, self.inside);

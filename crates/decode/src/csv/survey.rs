@@ -2,6 +2,8 @@
 //!
 //! Every read of an object starts with these rows, so a resumed one decides as the first did.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use bucketline_core::{Error, Result};
 use jiff::{ZonedDateTime, fmt::strtime};
 
@@ -38,15 +40,31 @@ const SECOND_HEADER: &str = "the header has gaps and the next row may hold names
 const NO_HEADER: &str = "the first row is taken as the header, but looks like values: \
                          if it is a record, give --no-header";
 
+const MARKS: &str =
+    "its numbers have two readings: settle it with --decimal-comma or --decimal-point";
+
 /// What the first rows showed.
 #[derive(Default)]
 pub(super) struct Survey {
     /// For each column.
     pub readings: Vec<Reading>,
-    /// The columns that have two readings, each with its warning.
-    pub doubts: Vec<(String, String)>,
+    /// For each column, why it stays text if it has two readings.
+    doubts: Vec<Option<&'static str>>,
     /// The fields of the first row, if only empty ones set it apart from the header.
     pub other_width: Option<usize>,
+}
+
+impl Survey {
+    /// For a file whose `count` columns are all in the standard spelling.
+    pub fn standard(count: usize) -> Self {
+        let readings = std::iter::repeat_with(Reading::default).take(count).collect();
+        Self { readings, doubts: vec![None; count], other_width: None }
+    }
+
+    /// Why a column stays text, if its first rows or any that were read since have two readings.
+    pub fn doubt(&self, column: usize) -> Option<&'static str> {
+        self.doubts[column].or(self.readings[column].has_met_doubt.load(Relaxed).then_some(MARKS))
+    }
 }
 
 /// What one column's cells have shown so far.
@@ -159,14 +177,9 @@ pub(super) fn survey(
         let settled = columns.iter_mut().filter(|it| **it == Evidence::PointOrGroup);
         settled.for_each(|it| *it = Evidence::Points);
     }
-    let doubts = names.iter().zip(&columns).filter_map(|(name, &evidence)| {
-        Some((
-            name.clone(),
-            format!("column {name:?} stays text, since {}", doubt(evidence, has_commas, options)?),
-        ))
-    });
+    let doubts = columns.iter().map(|&it| doubt(it, has_commas, options)).collect();
     let readings = columns.iter().map(|&it| reading(it, has_commas, may_group, options)).collect();
-    Ok(Survey { readings, doubts: doubts.collect(), other_width })
+    Ok(Survey { readings, doubts, other_width })
 }
 
 /// Why the row of `names` may not be the header, given the `cells` of the row below it.
@@ -223,12 +236,15 @@ fn reading(evidence: Evidence, has_commas: bool, may_group: bool, options: &CsvO
         _ => None,
     };
     let doubts_points = options.decimal_mark.is_none() && may_group && evidence.is_open();
-    Reading { date_formats, decimal_mark: options.decimal_mark.or(found), doubts_points }
+    Reading {
+        date_formats,
+        decimal_mark: options.decimal_mark.or(found),
+        doubts_points,
+        has_met_doubt: false.into(),
+    }
 }
 
 fn doubt(evidence: Evidence, has_commas: bool, options: &CsvOptions) -> Option<&'static str> {
-    const MARKS: &str =
-        "its numbers have two readings: settle it with --decimal-comma or --decimal-point";
     match evidence {
         Evidence::DayOrMonth => Some(
             "its dates could start with the day or the month: settle it with --date-format, \

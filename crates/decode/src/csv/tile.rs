@@ -38,7 +38,16 @@ pub(super) struct Tile<'a> {
 impl<'a> Tile<'a> {
     pub fn new(header: &'a Header, text: &'a str) -> Self {
         let (split, records, rests, column) = Default::default();
-        Self { header, text, width: header.names.len().max(1), split, records, rests, column, end: 0 }
+        Self {
+            header,
+            text,
+            width: header.names.len().max(1),
+            split,
+            records,
+            rests,
+            column,
+            end: 0,
+        }
     }
 
     pub fn len(&self) -> usize {

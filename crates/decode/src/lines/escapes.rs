@@ -2,6 +2,8 @@ use std::borrow::Cow;
 
 use memchr::{memchr, memchr2};
 
+use crate::text::hex;
+
 /// Where `wanted` first stands in `text` without an `escape` before it.
 pub(crate) fn find_unescaped(text: &[u8], wanted: &[u8], escape: u8) -> Option<usize> {
     let (&first, mut at) = (wanted.first()?, 0);
@@ -52,9 +54,4 @@ fn push_escaped(rest: &[u8], escape: u8, quote: u8, out: &mut Vec<u8>) -> usize 
     };
     out.push(byte);
     used
-}
-
-fn hex(digits: &[u8], count: usize) -> Option<u32> {
-    let mut digits = digits.get(..count)?.iter().map(|&digit| char::from(digit).to_digit(16));
-    digits.try_fold(0, |value, digit| Some(value << 4 | digit?))
 }

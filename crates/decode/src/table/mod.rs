@@ -126,7 +126,7 @@ impl<'a, C: Column> Table<'a, C> {
         if !self.has_reserved && done > all / 32 {
             self.has_reserved = true;
             let growth = all.saturating_sub(done) as f32 / done as f32 * 1.1;
-self.fields.reserve(self.fields.rows(), growth);
+            self.fields.reserve(self.fields.rows(), growth);
         }
     }
 

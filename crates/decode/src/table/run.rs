@@ -67,9 +67,10 @@ pub(crate) fn observe(records: &impl Parse, origin: &Origin) -> Result<Shape> {
         fill(records, pieces, origin, &|| Fields::new([]).open(limit, Observer::default))
     };
     let sifted = || read(sift_by(records, origin, &|| checkers(origin, &origin.asked))?.as_deref());
-    let filled = match origin.asked.is_empty().then(|| read(None)) {
-        Some(filled) if filled.is_ok() || !origin.rejects => filled,
-        _ => sifted(),
+    let filled = match origin.rejects {
+        false => read(None),
+        true if origin.asked.is_empty() => read(None).or_else(|_| sifted()),
+        true => sifted(),
     };
     let (fields, _) = filled.map_err(|stop| stop.into_error(origin))?;
     Shape::new(fields.finish().map(|(name, it)| (name, it.finish())), limit)

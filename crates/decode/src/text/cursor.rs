@@ -2,7 +2,10 @@
 
 use bucketline_schema::Number;
 
-use super::{Tape, strings::{Ending, plain_end, read_escaped}};
+use super::{
+    Tape,
+    strings::{Ending, plain_end, read_escaped},
+};
 use crate::table::{Step, Stop};
 
 /// A position in JSON text. `depth` arguments count the lists and objects that are open.

@@ -8,24 +8,29 @@ use super::{
 /// Matching it is far cheaper than parsing it, and most records repeat the keys of the last.
 pub(crate) struct Key<T> {
     text: T,
-    /// The first 16 bytes, and a bit for each of them that does not exist.
-    head: [u8; 16],
-    lacking: u16,
+    /// The first 32 bytes, and a bit for each of them that does not exist.
+    head: [[u8; 16]; 2],
+    lacking: [u16; 2],
 }
 
 impl<T: AsRef<str>> Key<T> {
     pub fn new(text: T) -> Self {
-        let bytes = text.as_ref().as_bytes();
-        Self { head: padded(bytes, 0), lacking: !low_bits(bytes.len().min(16)) as u16, text }
+        let mut parts = text.as_ref().as_bytes().chunks(16);
+        let parts = [(); 2].map(|()| parts.next().unwrap_or_default());
+        let (head, lacking) =
+            (parts.map(|it| padded(it, 0)), parts.map(|it| !low_bits(it.len()) as u16));
+        Self { text, head, lacking }
     }
 
     /// The length of the key, if `rest` starts with it.
     #[inline(always)]
     pub fn starts(&self, rest: &[u8]) -> Option<usize> {
         let text = self.text.as_ref().as_bytes();
-        let found = match rest.first_chunk() {
-            Some(head) if matching(head, &self.head) | self.lacking != u16::MAX => false,
-            Some(_) if text.len() <= 16 => true,
+        let found = match rest.as_chunks().0 {
+            [first, second, ..] if text.len() <= 32 => {
+                let first = matching(first, &self.head[0]) | self.lacking[0];
+                first & (matching(second, &self.head[1]) | self.lacking[1]) == u16::MAX
+            }
             _ => {
                 std::hint::cold_path();
                 rest.starts_with(text)

@@ -1,20 +1,20 @@
 //! Small tools for working on many bytes at once.
 
-use fearless_simd::{Level, Simd, dispatch, mask8x32, prelude::*, u8x16, u8x32};
+use fearless_simd::{Level, Simd, dispatch, prelude::*, u8x16, u8x32, u64x4};
 
-/// The `N` bytes from `at` on, with zeros for those past the end.
+/// The 32 bytes from `at` on, with zeros for those past the end.
 #[inline(always)]
-pub(crate) fn padded<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
-    match bytes.get(at..at + N).and_then(<[u8]>::first_chunk) {
-        Some(&all) => all,
-        None => pad(&bytes[at..], 0),
+pub(crate) fn load<S: Simd>(simd: S, bytes: &[u8], at: usize) -> u8x32<S> {
+    match bytes[at..].first_chunk() {
+        Some(all) => u8x32::load_array_ref(simd, all),
+        None => u8x32::load_array(simd, padded(&bytes[at..], 0)),
     }
 }
 
-/// Fewer than `N` bytes, filled up.
+/// Up to `N` bytes, filled up.
 #[cold]
 #[inline(never)]
-pub(crate) fn pad<const N: usize>(bytes: &[u8], filler: u8) -> [u8; N] {
+pub(crate) fn padded<const N: usize>(bytes: &[u8], filler: u8) -> [u8; N] {
     let mut all = [filler; N];
     all[..bytes.len()].copy_from_slice(bytes);
     all
@@ -53,10 +53,35 @@ pub(crate) fn matching(a: &[u8; 16], b: &[u8; 16]) -> u16 {
     })
 }
 
-/// The bytes whose bits are set in `kept`, moved to the front, and their number.
+/// The places of the bits of each byte, from the lowest.
+pub(crate) static PLACES: [[u8; 8]; 256] = {
+    let (mut table, mut byte) = ([[0; 8]; 256], 0);
+    while byte < table.len() {
+        let (mut bits, mut at) = (byte, 0);
+        while bits != 0 {
+            table[byte][at] = bits.trailing_zeros() as u8;
+            (bits, at) = (bits & (bits - 1), at + 1);
+        }
+        byte += 1;
+    }
+    table
+};
+
+/// Writes the bytes whose bits are set in `kept` to the start of the 32 of `out`, and counts them.
 #[inline(always)]
-pub(crate) fn keep<S: Simd>(simd: S, bytes: u8x32<S>, kept: u64) -> ([u8; 32], usize) {
-    (bytes.compress(mask8x32::from_bitmask(simd, kept)).to_array(), (kept as u32).count_ones() as usize)
+pub(crate) fn keep<S: Simd>(simd: S, bytes: u8x32<S>, kept: u32, out: &mut [u8]) -> usize {
+    let [a, b, c, d] = kept.to_le_bytes();
+    let places = |byte: u8| u64::from_ne_bytes(PLACES[usize::from(byte)]);
+    let order = u64x4::load_array(simd, [places(a), places(b), places(c), places(d)]);
+    let order =
+        order | u64x4::load_array(simd, [0, 0x0808_0808_0808_0808, 0, 0x0808_0808_0808_0808]);
+    let eights: u64x4<S> = bytes.swizzle_dyn_within_blocks(order.to_bytes()).bitcast();
+    let out = &mut out[..32];
+    for at in 0..4 {
+        let before = (kept & !(u32::MAX << (8 * at))).count_ones() as usize;
+        out[before..before + 8].copy_from_slice(&eights[at].to_ne_bytes());
+    }
+    kept.count_ones() as usize
 }
 
 /// A bit for each of eight bytes that are one or zero.

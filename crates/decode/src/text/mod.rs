@@ -21,7 +21,7 @@ use memchr::memchr_iter;
 pub use options::{CsvOptions, DecimalMark, JsonOptions, Warnings};
 pub use stream::HEAD_SIZE;
 pub(crate) use stream::{Stream, unreadable};
-pub(crate) use strings::{compact, plain_length, quote};
+pub(crate) use strings::{compact, hex, plain_length, quote};
 pub(crate) use tape::Tape;
 
 use crate::{

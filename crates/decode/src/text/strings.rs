@@ -2,7 +2,10 @@
 
 use fearless_simd::{Level, Simd, dispatch, mask8x32, prelude::*, u8x32};
 
-use super::{Tape, lanes::{firsts_of_pairs, keep, low_bits, padded}};
+use super::{
+    Tape,
+    lanes::{firsts_of_pairs, keep, load, low_bits, padded},
+};
 
 /// The bytes that one step looks at.
 const STEP: usize = 32;
@@ -13,7 +16,7 @@ pub(crate) fn plain_length(bytes: &[u8; STEP]) -> usize {
     dispatch!(Level::baseline(), simd => {
         let bytes = u8x32::load_array_ref(simd, bytes);
         let others = ends_string(bytes) | bytes.simd_eq(b'\\');
-        (others.to_bitmask() | 1 << STEP).trailing_zeros() as usize
+        (others.to_bitmask() as u32).trailing_zeros() as usize
     })
 }
 
@@ -27,7 +30,10 @@ fn ends_string<S: Simd>(bytes: u8x32<S>) -> mask8x32<S> {
 #[inline(always)]
 pub(super) fn plain_end(bytes: &[u8], mut at: usize) -> usize {
     loop {
-        let length = plain_length(&padded(bytes, at));
+        let length = match bytes[at..].first_chunk() {
+            Some(step) => plain_length(step),
+            None => plain_length(&padded(&bytes[at..], 0)),
+        };
         if length < STEP {
             return at + length;
         }
@@ -47,11 +53,21 @@ pub(super) enum Ending {
 #[inline(never)]
 pub(super) fn read_escaped<const RESOLVE: bool>(
     bytes: &[u8],
+    at: usize,
+    out: &mut Tape,
+) -> (usize, Ending) {
+    dispatch!(Level::new(), simd => read_with::<RESOLVE, _>(simd, bytes, at, out))
+}
+
+#[inline(always)]
+fn read_with<const RESOLVE: bool, S: Simd>(
+    simd: S,
+    bytes: &[u8],
     mut at: usize,
     out: &mut Tape,
 ) -> (usize, Ending) {
     let mut is_unicode = true;
-    dispatch!(Level::new(), simd => loop {
+    loop {
         at = pass_usual::<RESOLVE, _>(simd, bytes, at, out);
         match bytes.get(at) {
             Some(b'"') => return (at, Ending::Closed { is_unicode }),
@@ -64,12 +80,15 @@ pub(super) fn read_escaped<const RESOLVE: bool>(
             };
             match letter {
                 None => is_unicode = false,
-                Some(it) if RESOLVE => { let end = out.len() + it.encode_utf8(out.room(4)).len(); out.set_len(end); },
+                Some(it) if RESOLVE => {
+                    let end = out.len() + it.encode_utf8(out.room(4)).len();
+                    out.set_len(end);
+                }
                 Some(_) => {}
             }
             at += length;
         }
-    })
+    }
 }
 
 /// Moves past plain text and the usual escapes of two bytes, without a branch for each.
@@ -81,10 +100,11 @@ fn pass_usual<const RESOLVE: bool, S: Simd>(
     out: &mut Tape,
 ) -> usize {
     loop {
-        let text = u8x32::load_array(simd, padded(bytes, at));
+        let text = load(simd, bytes, at);
         let (backslashes, n, r, t) =
             (text.simd_eq(b'\\'), text.simd_eq(b'n'), text.simd_eq(b'r'), text.simd_eq(b't'));
-        let usual = (backslashes | n | r | t | text.simd_eq(b'"') | text.simd_eq(b'/')).to_bitmask();
+        let usual =
+            (backslashes | n | r | t | text.simd_eq(b'"') | text.simd_eq(b'/')).to_bitmask();
         let escapes = u64::from(firsts_of_pairs(backslashes.to_bitmask() as u32));
         let escaped = escapes << 1;
         let stops = (ends_string(text).to_bitmask() & !escaped) | (escaped & !usual) >> 1;
@@ -93,8 +113,9 @@ fn pass_usual<const RESOLVE: bool, S: Simd>(
             let of = |byte| u8x32::splat(simd, byte);
             let meant = n.select(of(b'\n'), r.select(of(b'\r'), t.select(of(b'\t'), text)));
             let resolved = mask8x32::from_bitmask(simd, escaped).select(meant, text);
-            let (kept, count) = keep(simd, resolved, !escapes & low_bits(length));
-out.append_short(&kept, count);
+            let end = out.len()
+                + keep(simd, resolved, (!escapes & low_bits(length)) as u32, out.room(STEP));
+            out.set_len(end);
         }
         if stops != 0 {
             return at + length;
@@ -122,8 +143,14 @@ fn escape(text: &[u8]) -> Option<(Option<char>, usize)> {
 
 /// The value of the `\u` escape that `text` starts with.
 fn code_unit(text: &[u8]) -> Option<u32> {
-    let hex = text.strip_prefix(b"\\u")?.get(..4)?;
-    hex.iter().try_fold(0, |unit, &digit| Some(unit << 4 | char::from(digit).to_digit(16)?))
+    hex(text.strip_prefix(b"\\u")?, 4)
+}
+
+/// The value of the first `count` bytes, if they are hexadecimal digits.
+#[inline]
+pub(crate) fn hex(digits: &[u8], count: usize) -> Option<u32> {
+    let mut digits = digits.get(..count)?.iter().map(|&digit| char::from(digit).to_digit(16));
+    digits.try_fold(0, |value, digit| Some(value << 4 | digit?))
 }
 
 fn code_point(text: &[u8]) -> Option<(Option<char>, usize)> {

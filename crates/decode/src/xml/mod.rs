@@ -3,6 +3,7 @@
 mod entities;
 mod framer;
 mod keys;
+mod nodes;
 mod records;
 mod tokens;
 mod tree;

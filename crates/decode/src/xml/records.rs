@@ -53,10 +53,10 @@ impl Binder {
         if chosen.is_empty() {
             // A record of nothing but text is a column of its own name.
             let itself =
-                tree.text(0).is_some_and(|text| !text.trim_ascii().is_empty()).then_some(0);
-            for first in tree.firsts(0).chain(itself) {
+                tree.nodes.text(0).is_some_and(|text| !text.trim_ascii().is_empty()).then_some(0);
+            for first in tree.nodes.firsts(0).chain(itself) {
                 let index = self.column(tree, first, table)?;
-                self.value(tree, tree.twins(first), index, table)?;
+                self.value(tree, tree.nodes.twins(first), index, table)?;
             }
         }
         table.end_records(1)
@@ -64,7 +64,7 @@ impl Binder {
 
     fn column<C: Column>(&mut self, tree: &Tree, node: usize, table: &mut Table<C>) -> Step<usize> {
         self.columns.resize(tree.keys.all.len(), None);
-        Ok(match &mut self.columns[tree.nodes[node].key] {
+        Ok(match &mut self.columns[tree.nodes.key(node)] {
             Some(index) => *index,
             none => *none.insert(table.fields.index(tree.name(node))?),
         })
@@ -79,7 +79,7 @@ impl Binder {
     ) -> Step {
         let column = table.fields.column(index);
         let kind = column.rule().1.unwrap_or(&Kind::Json);
-        let text = group.clone().next().and_then(|node| tree.text(node));
+        let text = group.clone().next().and_then(|node| tree.nodes.text(node));
         let is_scalar =
             matches!(kind, Kind::Plain(_) | Kind::Unseen) && !tree.is_list(group.clone());
         let value = if let (true, Some(text)) = (is_scalar, text) {
@@ -110,11 +110,11 @@ fn select(tree: &Tree, steps: &[String]) -> Vec<usize> {
     steps.iter().fold(vec![0], |nodes, step| {
         let wanted = step.strip_prefix('@');
         let is_wanted = |&node: &usize| {
-            let key = &tree.keys.all[tree.nodes[node].key];
+            let key = tree.key(node);
             key.is_attribute == wanted.is_some()
                 && is_named(key.raw.as_bytes(), wanted.unwrap_or(step))
         };
-        nodes.into_iter().flat_map(|node| tree.parts(node)).filter(is_wanted).collect()
+        nodes.into_iter().flat_map(|node| tree.nodes.parts(node)).filter(is_wanted).collect()
     })
 }
 

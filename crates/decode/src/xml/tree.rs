@@ -7,8 +7,9 @@ use memchr::memchr;
 use super::{
     STRAY_BRACKET, XmlOptions,
     entities::{Entities, Place},
-    keys::{Keys, TEXT},
+    keys::{Key, Keys, TEXT},
     misplaced,
+    nodes::Nodes,
     tokens::{Markup, markup, name_length, quoted},
     too_deep,
 };
@@ -19,36 +20,24 @@ const MAX_TYPED_DEPTH: usize = 20;
 /// The text that entities may add to a record, as a multiple of its size.
 const MAX_EXPANSION: usize = 32;
 
-/// An element, an attribute, or the text beside them.
-pub(super) struct Node<'a> {
-    pub key: usize,
-    /// `None` if it has parts, or is marked as nil.
-    pub text: Option<Cow<'a, str>>,
-    /// The first node that is not inside it.
-    end: usize,
-    /// The next node that has the same parent and key, or zero.
-    twin: usize,
-    /// Whether it is another node's twin.
-    is_twin: bool,
-}
-
 /// An element whose end has not come.
-struct Open {
+struct Open<'a> {
     node: usize,
+    text: Option<Cow<'a, str>>,
     /// Where its content starts.
     content: usize,
     has_children: bool,
     is_nil: bool,
 }
 
-/// The nodes of a record in document order. The record itself is the first.
+/// The nodes of a record, and what it takes to parse the next.
 pub(super) struct Tree<'a> {
-    pub nodes: Vec<Node<'a>>,
+    pub nodes: Nodes<'a>,
     pub keys: Keys<'a>,
     options: &'a XmlOptions,
     entities: &'a Entities,
     max_depth: usize,
-    open: Vec<Open>,
+    open: Vec<Open<'a>>,
     budget: usize,
     /// For each key, the last node that had it and the number of that node's group of siblings.
     last: Vec<(usize, u64)>,
@@ -57,33 +46,18 @@ pub(super) struct Tree<'a> {
 
 impl<'a> Tree<'a> {
     pub fn new(options: &'a XmlOptions, entities: &'a Entities, max_depth: usize) -> Self {
-        let (nodes, open, last, keys) = (Vec::new(), Vec::new(), Vec::new(), Keys::new(options));
+        let (nodes, open, last, keys) =
+            (Nodes::default(), Vec::new(), Vec::new(), Keys::new(options));
         Self { nodes, keys, options, entities, max_depth, open, budget: 0, last, groups: 0 }
     }
 
-    pub fn has_parts(&self, node: usize) -> bool {
-        self.nodes[node].end > node + 1
-    }
-
-    /// The nodes directly inside `node`.
-    pub fn parts(&self, node: usize) -> impl Iterator<Item = usize> {
-        let inside = move |part| (part < self.nodes[node].end).then_some(part);
-        std::iter::successors(inside(node + 1), move |&part| inside(self.nodes[part].end))
-    }
-
-    /// The parts of `node`, each key once.
-    pub fn firsts(&self, node: usize) -> impl Iterator<Item = usize> {
-        self.parts(node).filter(|&part| !self.nodes[part].is_twin)
-    }
-
-    /// `first` and its later siblings of the same key.
-    pub fn twins(&self, first: usize) -> impl Iterator<Item = usize> + Clone {
-        std::iter::successors(Some(first), |&node| Some(self.nodes[node].twin).filter(|&it| it > 0))
+    pub fn key(&self, node: usize) -> &Key<'a> {
+        &self.keys.all[self.nodes.key(node)]
     }
 
     /// Replaces the tree with that of `record`. A fault comes with its place in the record.
     pub fn parse(&mut self, record: &'a str) -> Result<(), (usize, String)> {
-        self.nodes.clear();
+        self.nodes.start(record).map_err(|cause| (0, cause))?;
         self.open.clear();
         self.budget = record.len().saturating_mul(MAX_EXPANSION);
         let mut at = 0;
@@ -121,10 +95,6 @@ impl<'a> Tree<'a> {
         Ok(at + length)
     }
 
-    fn push(&mut self, key: usize, text: Option<Cow<'a, str>>) {
-        self.nodes.push(Node { key, text, end: self.nodes.len() + 1, twin: 0, is_twin: false });
-    }
-
     fn resolve(&mut self, raw: &'a str, place: Place) -> Result<Cow<'a, str>, String> {
         if !raw.bytes().fold(false, |any, byte| any | place.is_special(byte)) {
             return Ok(raw.into());
@@ -139,8 +109,8 @@ impl<'a> Tree<'a> {
         if open.has_children && raw.trim_ascii().is_empty() {
             return Ok(());
         }
-        let (node, more) = (open.node, self.resolve(raw, place)?);
-        match &mut self.nodes[node].text {
+        let more = self.resolve(raw, place)?;
+        match &mut self.open.last_mut().ok_or(STRAY_BRACKET)?.text {
             Some(text) => text.to_mut().push_str(&more),
             none => *none = Some(more),
         }
@@ -153,10 +123,9 @@ impl<'a> Tree<'a> {
         } else if let Some(parent) = self.open.last_mut() {
             parent.has_children = true;
         }
-        let (node, key) = (self.nodes.len(), self.keys.find(name, false));
-        self.push(key, None);
+        let node = self.nodes.push(self.keys.find(name, false));
         let is_nil = self.add_attributes(attributes)?;
-        self.open.push(Open { node, content, has_children: false, is_nil });
+        self.open.push(Open { node, text: None, content, has_children: false, is_nil });
         Ok(())
     }
 
@@ -175,9 +144,11 @@ impl<'a> Tree<'a> {
                 is_nil = matches!(value, "true" | "1");
             } else if !(self.options.no_attributes || name == "xmlns" || name.starts_with("xmlns:"))
             {
-                let (key, value) =
-                    (self.keys.find(name, true), self.resolve(value, Place::Attribute)?);
-                self.push(key, Some(value));
+                let (node, value) = (
+                    self.nodes.push(self.keys.find(name, true)),
+                    self.resolve(value, Place::Attribute)?,
+                );
+                self.nodes.set_text(node, value)?;
             }
         }
         Ok(is_nil)
@@ -185,19 +156,20 @@ impl<'a> Tree<'a> {
 
     /// Ends the element `name`, whose content ends at `end`.
     fn leave(&mut self, name: &str, record: &'a str, end: usize) -> Result<(), String> {
-        let open = self.open.pop().filter(|it| self.keys.all[self.nodes[it.node].key].raw == name);
-        let Open { node, content, has_children, is_nil } = open.ok_or_else(|| misplaced(name))?;
-        let mut text = self.nodes[node].text.take();
+        let open = self.open.pop().filter(|it| self.key(it.node).raw == name);
+        let Open { node, mut text, content, has_children, is_nil } =
+            open.ok_or_else(|| misplaced(name))?;
         if has_children {
             text = self.mixed(node, text, &record[content..end]);
         }
         if self.nodes.len() == node + 1 {
-            self.nodes[node].text = text.or((!is_nil).then_some("".into()));
-            return Ok(());
-        } else if text.is_some() {
-            self.push(TEXT, text);
+            let text = text.or((!is_nil).then_some(record[..0].into()));
+            return text.map_or(Ok(()), |text| self.nodes.set_text(node, text));
+        } else if let Some(text) = text {
+            let part = self.nodes.push(TEXT);
+            self.nodes.set_text(part, text)?;
         }
-        self.nodes[node].end = self.nodes.len();
+        self.nodes.close(node);
         self.link(node + 1..self.nodes.len())
     }
 
@@ -209,8 +181,8 @@ impl<'a> Tree<'a> {
         content: &'a str,
     ) -> Option<Cow<'a, str>> {
         if self.open.len() >= MAX_TYPED_DEPTH {
-            let is_attribute = |it: &&Node| self.keys.all[it.key].is_attribute;
-            let attributes = self.nodes[node + 1..].iter().take_while(is_attribute).count();
+            let attributes =
+                (node + 1..self.nodes.len()).take_while(|&it| self.key(it).is_attribute).count();
             self.nodes.truncate(node + 1 + attributes);
             return Some(content.into());
         }
@@ -222,10 +194,10 @@ impl<'a> Tree<'a> {
         self.groups += 1;
         self.last.resize(self.keys.all.len(), (0, 0));
         while node < end {
-            let key = &self.keys.all[self.nodes[node].key];
+            let key = &self.keys.all[self.nodes.key(node)];
             let (before, group) = std::mem::replace(&mut self.last[key.first], (node, self.groups));
             if group == self.groups {
-                let other = &self.keys.all[self.nodes[before].key];
+                let other = self.key(before);
                 if other.raw != key.raw || other.is_attribute != key.is_attribute {
                     return Err(format!(
                         "{} and {} would share the key {}: use --xml-keep-names",
@@ -234,9 +206,9 @@ impl<'a> Tree<'a> {
                 } else if key.is_attribute {
                     return Err(format!("the attribute {} is given twice", key.raw));
                 }
-                (self.nodes[before].twin, self.nodes[node].is_twin) = (node, true);
+                self.nodes.chain(before, node);
             }
-            node = self.nodes[node].end;
+            node = self.nodes.end(node);
         }
         Ok(())
     }

@@ -29,11 +29,11 @@ impl Held {
     pub fn add(&mut self, tree: &Tree, group: impl Group) {
         self.repeats |= tree.is_list(group.clone());
         for node in group {
-            if let Some(text) = tree.text(node).filter(|text| !text.is_empty()) {
+            if let Some(text) = tree.nodes.text(node).filter(|text| !text.is_empty()) {
                 self.text.see_cell(text);
             }
-            for first in tree.firsts(node) {
-                self.part(tree.name(first)).add(tree, tree.twins(first));
+            for first in tree.nodes.firsts(node) {
+                self.part(tree.name(first)).add(tree, tree.nodes.twins(first));
             }
         }
     }
@@ -53,15 +53,11 @@ impl Held {
 
 impl Tree<'_> {
     pub fn name(&self, node: usize) -> &str {
-        &self.keys.all[self.nodes[node].key].name
-    }
-
-    pub fn text(&self, node: usize) -> Option<&str> {
-        self.nodes[node].text.as_deref()
+        &self.key(node).name
     }
 
     pub fn is_list(&self, mut group: impl Group) -> bool {
-        let is_chosen = |node: usize| self.keys.all[self.nodes[node].key].is_list;
+        let is_chosen = |node: usize| self.key(node).is_list;
         group.next().is_some_and(is_chosen) || group.next().is_some()
     }
 
@@ -80,12 +76,14 @@ impl Tree<'_> {
             Kind::Struct(fields) => fields.iter().find(|it| it.0 == name).map(|it| &it.1),
             _ => None,
         };
-        match self.text(node) {
-            None if self.has_parts(node) => joined(b"{}", self.firsts(node), out, |first, out| {
-                let name = self.name(first);
-                write_key(name, out);
-                self.write(self.twins(first), field(name).unwrap_or(&Kind::Json), out);
-            }),
+        match self.nodes.text(node) {
+            None if self.nodes.has_parts(node) => {
+                joined(b"{}", self.nodes.firsts(node), out, |first, out| {
+                    let name = self.name(first);
+                    write_key(name, out);
+                    self.write(self.nodes.twins(first), field(name).unwrap_or(&Kind::Json), out);
+                })
+            }
             Some(text)
                 if !text.is_empty()
                     && let Some(kind) = field(XML_TEXT_KEY) =>

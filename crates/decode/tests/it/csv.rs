@@ -52,6 +52,23 @@ fn options_set_delimiter_header_and_null_words() {
 }
 
 #[test]
+fn a_number_can_be_a_word_for_null() {
+    case("t.csv", format!("a,b\n{}", "-9,-9.5\n7,0.5\n".repeat(8)))
+        .with(|it| it.csv.nulls = vec!["-9".into(), "-9.5".into()])
+        .gives("a: int64; b: float64", &["[null,null]", "[7,0.5]"].repeat(8));
+}
+
+#[test]
+fn a_row_far_wider_than_the_header_is_counted_or_kept_whole() {
+    let text = format!("a,b\n1,x\n2,{}\n3,y\n", ",".repeat(5000));
+    case("t.csv", &text).with(|it| it.csv.header_line = Some(1)).fails(&["line 3", "5002 fields"]);
+    let rest = format!("[2,\"{}\"]", ",".repeat(5000));
+    case("t.csv", &text)
+        .with(|it| it.csv.column_limit = Some(2))
+        .gives("a: int64; b: string", &["[1,\"x\"]", &rest, "[3,\"y\"]"]);
+}
+
+#[test]
 fn a_blank_line_is_null_in_a_file_of_one_column() {
     case("t.csv", "a\n1\n\n2\r\n\r\n").gives("a: int64", &["[1]", "[null]", "[2]", "[null]"]);
     case("t.csv", "\n1\n")

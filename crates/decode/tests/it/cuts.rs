@@ -7,24 +7,20 @@ use bucketline_decode::Format;
 use proptest::{
     prelude::*,
     sample::select,
-    test_runner::{Config, RngSeed, TestRunner},
+    test_runner::{Config, TestRunner},
 };
 use serde_json::json;
 
 use crate::{
     avro,
     binary::binary,
+    properties::config,
     support::{Case, case, decode},
 };
 
 /// `make` turns a run of `pieces` into an input. Each is read plain and compressed.
 fn check<T: Clone + std::fmt::Debug + 'static>(pieces: &[T], make: impl Fn(&[T]) -> Case) {
-    let config = Config {
-        cases: 40,
-        rng_seed: RngSeed::Fixed(6),
-        failure_persistence: None,
-        ..Config::default()
-    };
+    let config = Config { cases: 40, ..config() };
     let inputs =
         (prop::collection::vec(select(pieces.to_vec()), 1..10), 1..60_usize, any::<bool>());
     let outcome = TestRunner::new(config).run(&inputs, |(pieces, size, is_compressed)| {

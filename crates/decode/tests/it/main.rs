@@ -8,6 +8,7 @@ mod cuts;
 mod drift;
 mod json;
 mod lines;
+mod oracles;
 mod parquet;
 mod properties;
 mod rejects;

@@ -11,7 +11,7 @@ use serde_json::{Map, Value, json, value::RawValue};
 
 use crate::support::{Case, case, decode, pass, rejects};
 
-fn config() -> Config {
+pub fn config() -> Config {
     Config {
         cases: 200,
         rng_seed: RngSeed::Fixed(7),
@@ -20,7 +20,7 @@ fn config() -> Config {
     }
 }
 
-fn text(letters: &'static str, longest: usize) -> impl Strategy<Value = String> {
+pub fn text(letters: &'static str, longest: usize) -> impl Strategy<Value = String> {
     vec(select(letters.chars().collect::<Vec<_>>()), 0..=longest).prop_map(String::from_iter)
 }
 

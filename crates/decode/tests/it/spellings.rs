@@ -222,13 +222,21 @@ fn two_readings_stay_text_until_the_named_flag_settles_them() {
 
 #[test]
 fn a_late_number_with_two_readings_stays_text_as_an_early_one_does() {
-    let text = format!("a;b\n{}2,5;1.234\n", "1,5;1\n".repeat(2000));
-    let (schema, rows) = case("t.csv", text).read(None).unwrap();
-    assert_eq!((&*schema, &*rows[2000]), ("a: float64\nb: string\n", r#"[2.5,"1.234"]"#));
-
-    let text = format!("a;b\n{}2;1.234\n", "1;1\n".repeat(2000));
-    let (schema, rows) = case("t.csv", text).read(None).unwrap();
-    assert_eq!((&*schema, &*rows[2000]), ("a: int64\nb: string\n", r#"[2,"1.234"]"#));
+    for (early, last, kind) in [("1,5", "2.5", "float64"), ("1", "2", "int64")] {
+        let (rows, cell) = (format!("{early};1\n").repeat(1100), last.replace('.', ","));
+        let late = || case("t.csv", format!("a;b\n{rows}{cell};1.234\n"));
+        let (inferred, chosen) = (late(), late().typed("b=string"));
+        for case in [&inferred, &chosen] {
+            let (schema, rows) = case.read(None).unwrap();
+            assert_eq!(schema, format!("a: {kind}\nb: string\n"));
+            assert_eq!(rows[1100], format!("[{last},\"1.234\"]"));
+        }
+        let warnings = inferred.options.csv.warnings.list();
+        assert!(
+            matches!(&warnings[..], [it] if it.contains("\"b\"") && it.contains("--decimal-comma"))
+        );
+        assert!(chosen.options.csv.warnings.list().is_empty());
+    }
 }
 
 #[test]

@@ -1,14 +1,14 @@
 //! Text that has no type of its own into a column.
 
 use bucketline_schema::{Class, Moment, Number, Rule, parse_bool};
-use fearless_simd::{Level, dispatch, prelude::*, u8x32};
+use fearless_simd::{Level, Simd, dispatch, prelude::*};
 
 use super::{Builder, Mode, short};
 use crate::{
     table::{Cells, Column, Span, cell_to_json},
     text::{
-        Cursor,
-        Tape, lanes::{firsts_of_pairs, keep, low_bits, padded, places},
+        Cursor, Tape,
+        lanes::{firsts_of_pairs, keep, load, low_bits, places},
     },
 };
 
@@ -35,7 +35,13 @@ impl Builder<'_> {
 
     /// Takes those of up to 64 cells that it can take together. Gives a bit for each of the others.
     #[inline(always)]
-    fn put_short_numbers(&mut self, row: usize, text: &str, spans: &[Span], point: Option<u8>) -> u64 {
+    fn put_short_numbers(
+        &mut self,
+        row: usize,
+        text: &str,
+        spans: &[Span],
+        point: Option<u8>,
+    ) -> u64 {
         let mut left = low_bits(spans.len());
         if let (Mode::Int | Mode::Float, Some(point)) = (self.mode, point) {
             let (present, values) = self.slots.run(row..row + spans.len());
@@ -131,13 +137,18 @@ impl Builder<'_> {
 /// Writes a cell with one of each doubled `quote`, and gives its length. `out` needs a move to spare.
 #[inline(never)]
 fn undouble(text: &[u8], span: Span, quote: u8, out: &mut [u8]) -> usize {
+    dispatch!(Level::new(), simd => undouble_with(simd, text, span, quote, out))
+}
+
+#[inline(always)]
+fn undouble_with<S: Simd>(simd: S, text: &[u8], span: Span, quote: u8, out: &mut [u8]) -> usize {
     let (mut at, end, mut length, mut is_second) = (span.start(), span.range().end, 0, 0);
-    dispatch!(Level::new(), simd => while at < end {
-        let bytes = u8x32::load_array(simd, padded(text, at));
+    while at < end {
+        let bytes = load(simd, text, at);
         let dropped = firsts_of_pairs(bytes.simd_eq(quote).to_bitmask() as u32 & !is_second);
-        let (kept, count) = keep(simd, bytes, u64::from(!dropped) & low_bits((end - at).min(32)));
-        out[length..length + 32].copy_from_slice(&kept);
-        (at, length, is_second) = (at + 32, length + count, dropped >> 31);
-    });
+        let kept = !dropped & low_bits((end - at).min(32)) as u32;
+        length += keep(simd, bytes, kept, &mut out[length..]);
+        (at, is_second) = (at + 32, dropped >> 31);
+    }
     length
 }

@@ -34,11 +34,15 @@ pub(super) fn write(data_type: &DataType, text: &str, place: &mut [u8]) -> Optio
         DataType::UInt32 => put(integer::<u32>(text)?, place),
         DataType::UInt64 => put(integer::<u64>(text)?, place),
         // What is not a number may still be a word for infinity or NaN.
-        DataType::Float32 => put(number().map_or_else(|| text.parse().ok(), Number::to_f32)?, place),
+        DataType::Float32 => {
+            put(number().map_or_else(|| text.parse().ok(), Number::to_f32)?, place)
+        }
         DataType::Float64 => {
             put(number().map_or_else(|| text.parse().ok(), Number::round_trip)?, place)
         }
-        DataType::Decimal128(precision, scale) => put(number()?.to_decimal(*precision, *scale)?, place),
+        DataType::Decimal128(precision, scale) => {
+            put(number()?.to_decimal(*precision, *scale)?, place)
+        }
         DataType::Decimal256(_, scale) => {
             put(i256::from_i128(number()?.to_decimal(MAX_DECIMAL_DIGITS, *scale)?), place)
         }

@@ -39,7 +39,9 @@ impl Builder<'_> {
                 let arrays = parts.finish().map(|(_, part)| finish(part, rows));
                 Arc::new(StructArray::try_new(fields, arrays.collect::<Result<_, _>>()?, nulls)?)
             }
-            (_, DataType::Utf8) => Arc::new(StringArray::try_new(offsets(), self.text.into_vec().into(), nulls)?),
+            (_, DataType::Utf8) => {
+                Arc::new(StringArray::try_new(offsets(), self.text.into_vec().into(), nulls)?)
+            }
             (_, DataType::Boolean) => Arc::new(BooleanArray::new(to_bits(&values[..rows]), nulls)),
             (_, data_type) => {
                 let data = new_empty_array(&data_type).to_data().into_builder();

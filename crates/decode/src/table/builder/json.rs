@@ -58,7 +58,7 @@ impl Builder<'_> {
         let (byte, start) = (cursor.peek(), cursor.at);
         let fits = match (self.mode, byte) {
             (Mode::Struct, b'{') => return self.put_object(row, cursor, depth),
-(Mode::List, b'[') => return self.put_list(row, cursor, depth),
+            (Mode::List, b'[') => return self.put_list(row, cursor, depth),
             (Mode::Text, b'"') => cursor.append_string(&mut self.text)? && self.end_text(row),
             (_, b'n') => cursor.null().map(|()| true)?,
             (Mode::Date | Mode::Time(_), b'"') => {

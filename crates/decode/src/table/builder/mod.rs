@@ -49,7 +49,9 @@ impl<'a> Builder<'a> {
                 let fields = fields.iter().map(|(name, kind)| (&**name, Self::new(kind, rule)));
                 (Parts::Fields(Fields::new(fields).into()), 0)
             }
-            Kind::Plain(it) if !mode.is_string() => (Parts::None, it.primitive_width().unwrap_or(1)),
+            Kind::Plain(it) if !mode.is_string() => {
+                (Parts::None, it.primitive_width().unwrap_or(1))
+            }
             _ => (Parts::None, size_of::<i32>()),
         };
         Self { mode, slots: Slots::new(width), text: Tape::default(), items: 0, parts, kind, rule }
@@ -167,7 +169,9 @@ impl Column for Builder<'_> {
                 item.forget(kept..self.items + 1);
                 self.items = kept;
             }
-            Parts::None if self.mode.is_string() => self.text.set_len(self.slots.settle(rows.start)),
+            Parts::None if self.mode.is_string() => {
+                self.text.set_len(self.slots.settle(rows.start))
+            }
             Parts::None => {}
         }
     }

@@ -32,7 +32,7 @@ impl Mode {
             Kind::EmptyObject => Self::EmptyObject,
             Kind::Json => Self::Json,
             Kind::List(_) => Self::List,
-Kind::Struct(_) => Self::Struct,
+            Kind::Struct(_) => Self::Struct,
             Kind::Map(..) => Self::Other,
             Kind::Plain(data_type) => match data_type {
                 DataType::Utf8 => Self::Text,

@@ -28,7 +28,10 @@ fn read_all<const FLOAT: bool, S: Simd>(
 ) -> u64 {
     // Several short loops, since a processor cannot overlap the rounds of a long one.
     for (span, word) in spans.iter().zip(&mut *out) {
-        *word = text.get(span.start()..span.start() + 8).and_then(|it| it.try_into().ok()).unwrap_or_default();
+        *word = text
+            .get(span.start()..span.start() + 8)
+            .and_then(|it| it.try_into().ok())
+            .unwrap_or_default();
     }
     let (spans, mut scales, mut read) = (spans.as_chunks::<4>().0, [[0; 4]; 16], 0);
     let out = &mut out.as_chunks_mut::<4>().0[..spans.len()];
@@ -36,7 +39,8 @@ fn read_all<const FLOAT: bool, S: Simd>(
         let bounds = u64x4::load_array(simd, [a.0, b.0, c.0, d.0]);
         let lengths = ((bounds >> 32) - bounds - 1) & u64::from(u32::MAX >> 1);
         let four = align::<FLOAT, S>(simd, load(simd, out), lengths, point);
-        let values = if FLOAT { four.digits } else { (value_of(simd, four.digits) ^ four.sign) - four.sign };
+        let values =
+            if FLOAT { four.digits } else { (value_of(simd, four.digits) ^ four.sign) - four.sign };
         store(four.is_read.select(values, u64x4::splat(simd, 0)), out);
         // The sign rides in the top bit.
         *scale = (four.scale | four.sign << 63).to_array();
@@ -47,7 +51,8 @@ fn read_all<const FLOAT: bool, S: Simd>(
             let scale = u64x4::load_array(simd, scale);
             let sign = scale & (1 << 63);
             // Both operands are exact, so the division rounds once.
-            let value = to_double(value_of(simd, load(simd, out))) / to_double(value_of(simd, scale ^ sign));
+            let value = to_double(value_of(simd, load(simd, out)))
+                / to_double(value_of(simd, scale ^ sign));
             store(value.bitcast::<u64x4<S>>() | sign, out);
         }
     }

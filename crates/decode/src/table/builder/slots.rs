@@ -80,7 +80,10 @@ impl Slots {
 
     /// Whether each of `rows` has a value, and the places from that of the first on.
     #[inline(always)]
-    pub fn run<const WIDTH: usize>(&mut self, rows: Range<usize>) -> (&mut [u8], &mut [[u8; WIDTH]]) {
+    pub fn run<const WIDTH: usize>(
+        &mut self,
+        rows: Range<usize>,
+    ) -> (&mut [u8], &mut [[u8; WIDTH]]) {
         self.make_room(rows.end);
         let values = &mut self.values.as_slice_mut().as_chunks_mut().0[rows.start..];
         (&mut self.present[rows], values)

@@ -38,7 +38,10 @@ impl<C: Column> Fields<C> {
         let (mut at, mut index) = (cursor.at, 0);
         loop {
             let slot = match self.slots.get_mut(index) {
-                Some(slot) if slot.filled <= row && let Some(length) = slot.key.starts(&text[at..]) => {
+                Some(slot)
+                    if slot.filled <= row
+                        && let Some(length) = slot.key.starts(&text[at..]) =>
+                {
                     at += length;
                     slot
                 }
