@@ -89,6 +89,10 @@ impl Store for LocalStore {
         None
     }
 
+    fn upload_memory(&self) -> usize {
+        2 * upload::MOST_WAITING
+    }
+
     async fn head(&self, name: &str) -> Result<Option<ObjectInfo>> {
         if name.is_empty() || name.ends_with('/') {
             return Ok(None);

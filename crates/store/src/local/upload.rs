@@ -22,6 +22,8 @@ use crate::{Staged, Upload, store::Handle, task::Task};
 
 /// Bytes gathered before they are handed to the disk.
 const BATCH: usize = 1 << 20;
+/// Bytes gathered while the disk is busy with the last batch, so that their maker need not wait.
+pub(super) const MOST_WAITING: usize = 2 * BATCH;
 /// The least that is written between two syncs of an unfinished draft.
 const SYNC_STEP: u64 = 4 << 20;
 
@@ -170,7 +172,8 @@ impl Upload for LocalUpload {
         self.size += bytes.len() as u64;
         self.waiting_bytes += bytes.len();
         self.waiting.push(bytes);
-        if self.waiting_bytes >= BATCH {
+        let is_busy = self.writing.as_ref().is_some_and(|task| !task.is_finished());
+        if self.waiting_bytes >= if is_busy { MOST_WAITING } else { BATCH } {
             self.writing = Some(self.flush(|_, crc32c| Ok(crc32c)).await?);
             self.sync_ahead().await?;
         }
@@ -189,4 +192,23 @@ impl Upload for LocalUpload {
         })
         .await
     }
+}
+
+#[cfg(test)]
+#[tokio::test]
+async fn a_draft_is_synced_while_it_grows() {
+    let folder = tempfile::tempdir().unwrap();
+    let place = crate::Place::open(folder.path().join("a").to_str().unwrap()).unwrap();
+    let mut upload = LocalUpload::begin(&place.name, true, None).await.unwrap();
+    let (draft, piece) = (upload.guard.draft.path(&upload.guard.target), vec![7; MOST_WAITING]);
+    for _ in 0..3 {
+        upload.write(piece.clone().into()).await.unwrap();
+    }
+    assert_eq!(upload.synced, SYNC_STEP);
+
+    let lost = bucketline_core::Error::unavailable("the disk lost a write");
+    let fault = lost.clone();
+    upload.syncing = Some(Task::blocking(move || Err(fault)));
+    assert_eq!(upload.seal(None).await.err(), Some(lost));
+    assert!(!draft.exists());
 }
