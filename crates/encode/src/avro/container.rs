@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::value::write_bytes;
 use crate::{
-    compress::{FIRST_BLOCK, deflate_stream, zstd_frame},
+    compress::{Waves, deflate_stream, zstd_frame},
     output::Output,
     slices::{SLICE, fitted},
     varint::write_long,
@@ -30,10 +30,7 @@ pub(super) struct Container {
     codec: Compression,
     marker: Vec<u8>,
     pending: Vec<Block>,
-    /// Bytes of records compressed so far.
-    consumed: usize,
-    /// Stored bytes for each byte of records, in the latest blocks.
-    ratio: f64,
+    waves: Waves,
 }
 
 impl Container {
@@ -55,7 +52,7 @@ impl Container {
         write_long(0, &mut header);
         header.extend_from_slice(&marker);
         output.push(header.into());
-        Self { codec, marker, pending: Vec::new(), consumed: 0, ratio: 1.0 }
+        Self { codec, marker, pending: Vec::new(), waves: Waves::new(1.0) }
     }
 
     /// Adds `rows` encoded records.
@@ -68,8 +65,7 @@ impl Container {
             }
             _ => self.pending.push(Block { rows, bytes: bytes.to_vec() }),
         }
-        let wave = self.consumed.clamp(FIRST_BLOCK, 2 * SLICE * rayon::current_num_threads());
-        if self.pending_size() >= wave { self.flush(output) } else { Ok(()) }
+        if self.waves.is_due(self.pending_size()) { self.flush(output) } else { Ok(()) }
     }
 
     pub(super) fn flush(&mut self, output: &mut Output) -> Result<()> {
@@ -85,10 +81,7 @@ impl Container {
                 output.push(fitted(piece));
             }
         }
-        if size >= FIRST_BLOCK {
-            self.ratio = (output.total() - before) as f64 / size as f64;
-        }
-        self.consumed += size;
+        self.waves.note(size, output.total() - before);
         Ok(())
     }
 
@@ -97,7 +90,7 @@ impl Container {
     }
 
     pub(super) fn remaining_size(&self) -> u64 {
-        (self.pending_size() as f64 * self.ratio) as u64
+        self.waves.stored_size(self.pending_size())
     }
 
     fn pending_size(&self) -> usize {

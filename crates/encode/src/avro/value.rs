@@ -5,7 +5,7 @@ use arrow_schema::{DataType::*, TimeUnit::*};
 use bucketline_core::Result;
 
 use super::schema::unsupported;
-use crate::json::Writer;
+use crate::json::{Writer, nulls_of};
 
 use crate::varint::write_long;
 
@@ -81,7 +81,7 @@ fn writer(array: &dyn Array) -> Result<Writer<'_>> {
 }
 
 fn union<'a>(array: &'a dyn Array, write: impl Fn(usize, &mut Vec<u8>) + Sync + 'a) -> Writer<'a> {
-    let nulls = array.nulls().filter(|nulls| nulls.null_count() > 0);
+    let nulls = nulls_of(array);
     Box::new(move |index, out| {
         if nulls.is_some_and(|nulls| nulls.is_null(index)) {
             return out.push(NULL);

@@ -1,69 +1,72 @@
 //! Canonical Huffman codes, as deflate defines them.
 
-use std::{cmp::Reverse, collections::BinaryHeap};
-
-const MAX_WIDTH: u8 = 15;
-
-/// A code with its first bit lowest. An unused symbol has no width.
-#[derive(Clone, Copy, Default)]
+/// A code with its first bit lowest.
+#[derive(Clone, Copy)]
 pub(super) struct Code {
-    pub(super) bits: u16,
-    pub(super) width: u8,
+    pub(super) bits: u32,
+    pub(super) width: u32,
 }
 
-/// A complete code for symbols that occur `counts` times.
-pub(super) fn codes(counts: &[u32]) -> Vec<Code> {
-    let mut counts = counts.to_vec();
-    // Decoders refuse an incomplete code, and a complete one has at least two symbols.
-    counts[..2].iter_mut().for_each(|count| *count = 1.max(*count));
-    let mut codes = loop {
-        let codes = widths(&counts);
-        if codes.iter().all(|code| code.width <= MAX_WIDTH) {
-            break codes;
+/// A code of at most `max_width` bits for each symbol, even one whose count is zero.
+pub(super) fn codes(counts: &[u32], max_width: u32) -> Vec<Code> {
+    let mut order: Vec<_> = (0..counts.len()).collect();
+    order.sort_unstable_by_key(|&symbol| counts[symbol]);
+    // Rare symbols that count for more give a flatter tree.
+    let mut least = 1 + (counts.iter().sum::<u32>() >> (max_width - 1));
+    let widths = loop {
+        let widths = depths(order.iter().map(|&symbol| counts[symbol].max(least)).collect());
+        if widths[0] <= max_width {
+            break widths;
         }
-        // Counts that are closer together give a flatter tree.
-        counts.iter_mut().for_each(|count| *count = count.div_ceil(2));
+        least *= 2;
     };
-    let mut next = 0u32;
-    for width in 1..=MAX_WIDTH {
-        for code in codes.iter_mut().filter(|code| code.width == width) {
-            code.bits = (next.reverse_bits() >> (32 - width)) as u16;
-            next += 1;
-        }
-        next *= 2;
+    let mut codes = vec![Code { bits: 0, width: 0 }; counts.len()];
+    // For each width, its next code, with the first bit highest.
+    let mut next = [0u32; 16];
+    for (&symbol, &width) in order.iter().zip(&widths) {
+        codes[symbol].width = width;
+        next[width as usize] = next[width as usize].wrapping_add(1 << (32 - width));
+    }
+    next.iter_mut().fold(0u32, |first, next| first.wrapping_add(std::mem::replace(next, first)));
+    for code in &mut codes {
+        let next = &mut next[code.width as usize];
+        code.bits = next.reverse_bits();
+        *next = next.wrapping_add(1 << (32 - code.width));
     }
     codes
 }
 
-/// Codes that have only their width: their depth in the Huffman tree.
-fn widths(counts: &[u32]) -> Vec<Code> {
-    let used = counts.iter().enumerate().filter(|&(_, &count)| count > 0);
-    let mut roots: BinaryHeap<_> = used.map(|(node, &count)| Reverse((count, node))).collect();
-    let mut parents = vec![None; counts.len()];
-    while let (Some(Reverse(left)), Some(Reverse(right))) = (roots.pop(), roots.pop()) {
-        let node = parents.len();
-        (parents[left.1], parents[right.1]) = (Some(node), Some(node));
-        parents.push(None);
-        roots.push(Reverse((left.0 + right.0, node)));
+/// The depth of each leaf in the Huffman tree for ascending `weights`. The first is the deepest.
+fn depths(mut weights: Vec<u32>) -> Vec<u32> {
+    let leaves = weights.len();
+    let mut parents = vec![0; 2 * leaves - 1];
+    // Inner nodes are made in ascending order too, so the lightest node heads one of two queues.
+    let (mut leaf, mut inner) = (0, leaves);
+    for node in leaves..parents.len() {
+        let mut weight = 0;
+        for _ in 0..2 {
+            let is_leaf = leaf < leaves && (inner == node || weights[leaf] <= weights[inner]);
+            let child = if is_leaf { &mut leaf } else { &mut inner };
+            weight += weights[*child];
+            parents[*child] = node;
+            *child += 1;
+        }
+        weights.push(weight);
     }
-    let mut codes = vec![Code::default(); parents.len()];
-    for (node, parent) in parents.into_iter().enumerate().rev() {
-        codes[node].width = parent.map_or(0, |parent| codes[parent].width + 1);
-    }
-    codes.truncate(counts.len());
-    codes
+    let mut depths = vec![0; parents.len()];
+    (0..parents.len() - 1).rev().for_each(|node| depths[node] = depths[parents[node]] + 1);
+    depths.truncate(leaves);
+    depths
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn codes_are_complete_and_within_the_limit() {
-        let doubling: Vec<u32> = (0..25).map(|power| 1 << power).collect();
-        for counts in [&doubling[..], &[0; 30], &[0, 0, 9], &[7; 286]] {
-            let widths = codes(counts).into_iter().map(|code| code.width).filter(|&w| w > 0);
-            assert_eq!(widths.map(|width| 1 << (MAX_WIDTH - width)).sum::<u32>(), 1 << MAX_WIDTH);
+#[test]
+fn codes_are_complete_and_within_the_limit() {
+    let doubling: Vec<u32> = (0..25).map(|power| 1 << power).collect();
+    for counts in [&doubling[..], &[0; 30], &[0, 0, 9], &[7; 286]] {
+        for limit in [11, 15] {
+            let shares = codes(counts, limit).into_iter().map(|code| 1 << (limit - code.width));
+            assert_eq!(shares.sum::<u32>(), 1 << limit);
         }
     }
 }

@@ -5,19 +5,22 @@
 
 mod deflate;
 mod huffman;
+mod matches;
+mod waves;
 
-use std::io;
+use std::{io, mem};
 
 use bucketline_core::{Compression, Result};
 use bytes::Bytes;
 use flate2::Crc;
 use rayon::prelude::*;
 
-use crate::output::Output;
+pub(crate) use self::waves::Waves;
+use crate::{output::Output, slices::fitted};
 
 const BLOCK: usize = 512 << 10;
-/// The first blocks are small, so that the compression ratio is known early.
-pub(crate) const FIRST_BLOCK: usize = 16 << 10;
+/// Text of this size is not worth copying to the end of other text.
+const LARGE: usize = BLOCK / 4;
 const GZIP_HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
 /// An empty deflate block that is marked as the last.
 const DEFLATE_END: [u8; 2] = [3, 0];
@@ -25,17 +28,17 @@ const ZSTD_LEVEL: i32 = 1;
 
 pub(crate) struct Compressor {
     codec: Compression,
-    pending: Vec<u8>,
-    /// Bytes of text compressed so far.
-    consumed: u64,
-    /// Stored bytes for each byte of text, in the latest blocks.
-    ratio: f64,
+    /// The blocks that wait, and the small pieces that follow them.
+    blocks: Vec<Bytes>,
+    tail: Vec<u8>,
+    waves: Waves,
     crc: Crc,
 }
 
 impl Compressor {
     pub(crate) fn new(codec: Compression) -> Self {
-        Self { codec, pending: Vec::new(), consumed: 0, ratio: 0.25, crc: Crc::new() }
+        let (blocks, tail) = Default::default();
+        Self { codec, blocks, tail, waves: Waves::new(0.25), crc: Crc::new() }
     }
 
     pub(crate) fn write(&mut self, text: Bytes, output: &mut Output) -> Result<()> {
@@ -43,36 +46,35 @@ impl Compressor {
             output.push(text);
             return Ok(());
         }
-        let mut rest = &text[..];
-        while !rest.is_empty() {
-            let most = (BLOCK * rayon::current_num_threads()) as u64;
-            let wave = self.consumed.clamp(FIRST_BLOCK as u64, most) as usize;
-            let room = wave.saturating_sub(self.pending.len());
-            let (now, later) = rest.split_at(room.min(rest.len()));
-            self.pending.extend_from_slice(now);
-            rest = later;
-            if self.pending.len() >= wave {
-                self.compress_pending(output)?;
-            }
+        if text.len() < LARGE {
+            self.tail.extend_from_slice(&text);
+        }
+        if text.len() >= LARGE || self.tail.len() >= BLOCK {
+            self.close_tail();
+        }
+        if text.len() >= LARGE {
+            let size = text.len().div_ceil(text.len().div_ceil(BLOCK));
+            self.blocks.extend(text.chunks(size).map(|block| text.slice_ref(block)));
+        }
+        if self.waves.is_due(self.pending()) {
+            self.flush(output)?;
         }
         Ok(())
     }
 
     pub(crate) fn flush(&mut self, output: &mut Output) -> Result<()> {
-        if !self.pending.is_empty() {
-            self.compress_pending(output)?;
-        }
-        self.pending = Vec::new();
-        Ok(())
+        self.close_tail();
+        if self.blocks.is_empty() { Ok(()) } else { self.compress_blocks(output) }
     }
 
     pub(crate) fn finish(mut self, output: &mut Output) -> Result<()> {
-        if self.codec != Compression::None && (self.consumed == 0 || !self.pending.is_empty()) {
-            self.compress_pending(output)?;
+        if self.codec != Compression::None && self.waves.consumed() == 0 && self.pending() == 0 {
+            self.blocks.push(Bytes::new());
         }
+        self.flush(output)?;
         if self.codec == Compression::Gzip {
             // The trailer holds the length modulo 2^32.
-            let (sum, length) = (self.crc.sum(), self.consumed as u32);
+            let (sum, length) = (self.crc.sum(), self.waves.consumed() as u32);
             let end = [&DEFLATE_END[..], &sum.to_le_bytes(), &length.to_le_bytes()].concat();
             output.push(end.into());
         }
@@ -80,34 +82,36 @@ impl Compressor {
     }
 
     pub(crate) fn memory_size(&self) -> usize {
-        self.pending.capacity()
+        self.pending() - self.tail.len() + self.tail.capacity()
     }
 
     pub(crate) fn remaining_size(&self) -> u64 {
-        (self.pending.len() as f64 * self.ratio) as u64
+        self.waves.stored_size(self.pending())
     }
 
-    fn compress_pending(&mut self, output: &mut Output) -> Result<()> {
-        let codec = self.codec;
-        let blocks: io::Result<Vec<_>> = if self.pending.len() <= BLOCK {
-            compress(codec, &self.pending).map(|block| vec![block])
-        } else {
-            self.pending.par_chunks(BLOCK).map(|text| compress(codec, text)).collect()
-        };
-        if codec == Compression::Gzip && self.consumed == 0 {
+    fn pending(&self) -> usize {
+        self.blocks.iter().map(Bytes::len).sum::<usize>() + self.tail.len()
+    }
+
+    fn close_tail(&mut self) {
+        if !self.tail.is_empty() {
+            self.blocks.push(fitted(mem::take(&mut self.tail)));
+        }
+    }
+
+    fn compress_blocks(&mut self, output: &mut Output) -> Result<()> {
+        let (codec, size) = (self.codec, self.pending());
+        let blocks = mem::take(&mut self.blocks).into_par_iter();
+        let blocks: io::Result<Vec<_>> = blocks.map(|text| compress(codec, &text)).collect();
+        if codec == Compression::Gzip && self.waves.consumed() == 0 {
             output.push(Bytes::from_static(&GZIP_HEADER));
         }
         let before = output.total();
-        for (mut block, crc) in blocks? {
-            block.shrink_to_fit();
-            output.push(block.into());
+        for (block, crc) in blocks? {
+            output.push(fitted(block));
             self.crc.combine(&crc);
         }
-        if self.pending.len() >= FIRST_BLOCK {
-            self.ratio = (output.total() - before) as f64 / self.pending.len() as f64;
-        }
-        self.consumed += self.pending.len() as u64;
-        self.pending.clear();
+        self.waves.note(size, output.total() - before);
         Ok(())
     }
 }

@@ -1,10 +1,11 @@
 //! NDJSON, JSONL and JSON arrays.
 
-mod lines;
+mod layout;
 mod number;
 mod scalar;
 mod short;
 mod string;
+mod tile;
 mod time;
 mod value;
 
@@ -13,7 +14,9 @@ use bucketline_core::Result;
 use bucketline_schema::{Chunk, JsonLines};
 use bytes::Bytes;
 
-use self::value::Object;
+use self::layout::Layout;
+#[cfg(feature = "avro")]
+pub(crate) use self::value::nulls_of;
 pub(crate) use self::{
     string::unquote,
     value::{Writer, writer},
@@ -42,13 +45,12 @@ pub fn json_lines(batch: &RecordBatch) -> Result<JsonLines> {
 
 /// Gives `emit` the lines of `batch` in order, some at a time.
 fn render(batch: &RecordBatch, mut emit: impl FnMut(Bytes) -> Result<()>) -> Result<()> {
-    let rows = batch.num_rows();
-    let object = Object::new(batch.schema_ref().fields(), batch.columns(), rows)?;
+    let layout = Layout::lines(batch)?;
     let lines = |rows, out: &mut Vec<u8>| {
-        object.write_lines(rows, out);
+        layout.write(rows, out);
         Ok(())
     };
-    slices::render_ranges(rows, lines, |_, lines| emit(lines))
+    slices::render_ranges(batch.num_rows(), lines, |_, lines| emit(lines))
 }
 
 pub(crate) struct Json {

@@ -2,7 +2,10 @@
 
 use arrow_array::Array;
 
-use super::{lines::Tile, value::Writer};
+use super::{
+    tile::Tile,
+    value::{Writer, nulls_of},
+};
 
 /// Holds the longest such text, an interval's, and what its writer may put past its end.
 pub(super) const ROOM: usize = 64;
@@ -47,7 +50,7 @@ pub(super) fn short<'a>(
     array: &'a dyn Array,
     write: impl Fn(usize, &mut Pen<'_>) + Sync + 'a,
 ) -> Box<dyn Short + 'a> {
-    match array.nulls().filter(|nulls| nulls.null_count() > 0) {
+    match nulls_of(array) {
         None => Box::new(write),
         Some(nulls) => Box::new(
             #[inline(always)]

@@ -49,6 +49,13 @@ pub(super) fn write(text: &[u8], out: &mut Vec<u8>) {
     out.push(b'"');
 }
 
+/// Writes what comes before the value of an object's member at `position`.
+pub(super) fn write_key(position: usize, name: &str, out: &mut Vec<u8>) {
+    out.extend((position > 0).then_some(b','));
+    write(name.as_bytes(), out);
+    out.push(b':');
+}
+
 /// The first byte from `at` on that needs an escape. Looks at eight bytes at a time.
 fn find_special(text: &[u8], mut at: usize) -> Option<usize> {
     let each = |byte: u8| u64::from_ne_bytes([byte; 8]);

@@ -3,17 +3,15 @@
 use std::{collections::BTreeMap, ops::Range};
 
 use arrow_array::{
-    Array, ArrayRef, GenericListArray, GenericListViewArray, GenericStringArray, MapArray,
-    OffsetSizeTrait, UnionArray, cast::AsArray, downcast_dictionary_array, downcast_run_array,
+    Array, GenericListArray, GenericListViewArray, GenericStringArray, MapArray, OffsetSizeTrait,
+    StructArray, UnionArray, cast::AsArray, downcast_dictionary_array, downcast_run_array,
 };
-use arrow_schema::{DataType, Field, Fields};
+use arrow_buffer::NullBuffer;
+use arrow_schema::{DataType, Field};
 use bucketline_core::{Error, Result};
 use bucketline_schema::JSON_TEXT_KEY;
 
-use super::{scalar, short::Short, string};
-
-/// Most keys are at most this long, with their punctuation.
-pub(super) const KEY_WIDTH: usize = 32;
+use super::{scalar, string};
 
 /// Writes the value at an index.
 pub(crate) type Writer<'a> = Box<dyn Fn(usize, &mut Vec<u8>) + Sync + 'a>;
@@ -23,92 +21,16 @@ pub(crate) fn writer<'a>(field: &Field, column: &'a dyn Array) -> Result<Writer<
     Context::new(field, column.len()).writer(column)
 }
 
-/// Writes the rows of a batch or the values of a struct.
-pub(super) struct Object<'a> {
-    /// All the text around the values, then padding.
-    pub(super) frame: Vec<u8>,
-    /// Each value, and where in the frame it goes.
-    pub(super) members: Vec<(usize, Member<'a>)>,
-}
-
-pub(super) enum Member<'a> {
-    /// Strings without nulls or escapes, whose quotes are in the frame.
-    Bare {
-        offsets: &'a [i32],
-        bytes: &'a [u8],
-    },
-    Short(Box<dyn Short + 'a>),
-    Other(Writer<'a>),
-}
-
-impl<'a> Object<'a> {
-    pub(super) fn new(fields: &Fields, columns: &'a [ArrayRef], rows: usize) -> Result<Self> {
-        let mut object = Self { frame: Vec::new(), members: Vec::with_capacity(fields.len()) };
-        object.add_object(fields, columns, rows)?;
-        object.frame.extend([0; KEY_WIDTH]);
-        Ok(object)
-    }
-
-    fn add_object(&mut self, fields: &Fields, columns: &'a [ArrayRef], rows: usize) -> Result<()> {
-        self.frame.push(b'{');
-        for (position, (field, column)) in fields.iter().zip(columns).enumerate() {
-            if position > 0 {
-                self.frame.push(b',');
-            }
-            string::write(field.name().as_bytes(), &mut self.frame);
-            self.frame.push(b':');
-            self.add_value(column, Context::new(field, rows))?;
-        }
-        self.frame.push(b'}');
-        Ok(())
-    }
-
-    /// Without nulls, the braces and keys of a struct and the quotes of a string join the frame.
-    fn add_value(&mut self, column: &'a dyn Array, context: Context) -> Result<()> {
-        let (at, is_full) = (self.frame.len(), column.null_count() == 0);
-        if is_full && let Some(array) = column.as_struct_opt() {
-            self.add_object(array.fields(), array.columns(), context.rows)?;
-        } else if is_full
-            && let Some(array) = column.as_string_opt().filter(|it| context.is_plain(it))
-        {
-            let (offsets, bytes) = (array.value_offsets(), array.value_data());
-            self.members.push((at + 1, Member::Bare { offsets, bytes }));
-            self.frame.extend_from_slice(b"\"\"");
-        } else if let Some(values) = scalar::short_values(column) {
-            self.members.push((at, Member::Short(values)));
-        } else {
-            self.members.push((at, Member::Other(context.writer(column)?)));
-        }
-        Ok(())
-    }
-
-    fn write(&self, index: usize, out: &mut Vec<u8>) {
-        let mut start = 0;
-        for (end, member) in &self.members {
-            string::copy::<KEY_WIDTH>(&self.frame, start, *end, out);
-            match member {
-                Member::Bare { offsets, bytes } => {
-                    string::copy::<32>(bytes, offsets[index] as _, offsets[index + 1] as _, out);
-                }
-                Member::Short(values) => values.append(index, out),
-                Member::Other(write) => write(index, out),
-            }
-            start = *end;
-        }
-        string::copy::<KEY_WIDTH>(&self.frame, start, self.frame.len() - KEY_WIDTH, out);
-    }
-}
-
 /// What an array does not know about itself.
 #[derive(Clone, Copy)]
-struct Context {
+pub(super) struct Context {
     holds_json: bool,
     /// The rows of the whole batch.
-    rows: usize,
+    pub(super) rows: usize,
 }
 
 impl Context {
-    fn new(field: &Field, rows: usize) -> Self {
+    pub(super) fn new(field: &Field, rows: usize) -> Self {
         let holds_json = field.metadata().get(JSON_TEXT_KEY).is_some_and(|value| value == "true");
         Self { holds_json, rows }
     }
@@ -117,7 +39,7 @@ impl Context {
         Self::new(field, self.rows).writer(array)
     }
 
-    fn writer<'a>(self, array: &'a dyn Array) -> Result<Writer<'a>> {
+    pub(super) fn writer<'a>(self, array: &'a dyn Array) -> Result<Writer<'a>> {
         use DataType::*;
         Ok(match array.data_type() {
             Utf8 => self.strings(array.as_string::<i32>()),
@@ -126,10 +48,7 @@ impl Context {
                 let array = array.as_string_view();
                 self.text(array, |index| array.value(index))
             }
-            Struct(fields) => {
-                let object = Object::new(fields, array.as_struct().columns(), self.rows)?;
-                nullable(array, move |index, out| object.write(index, out))
-            }
+            Struct(_) => self.object(array.as_struct())?,
             List(item) => self.list(item, array.as_list::<i32>())?,
             LargeList(item) => self.list(item, array.as_list::<i64>())?,
             ListView(item) => self.list_view(item, array.as_list_view::<i32>())?,
@@ -160,7 +79,7 @@ impl Context {
     }
 
     /// Whether all of `array` is known to need nothing but quotes.
-    fn is_plain<O: OffsetSizeTrait>(self, array: &GenericStringArray<O>) -> bool {
+    pub(super) fn is_plain<O: OffsetSizeTrait>(self, array: &GenericStringArray<O>) -> bool {
         let [start, end] = [0, array.len()].map(|index| array.value_offsets()[index].as_usize());
         // A far longer array is shared with other batches, each of which would scan all of it.
         let is_own = array.len() / 64 <= self.rows;
@@ -187,6 +106,23 @@ impl Context {
     ) -> Writer<'a> {
         let write = if self.holds_json { string::write_json } else { string::write };
         nullable(array, move |index, out| write(value(index).as_bytes(), out))
+    }
+
+    fn object<'a>(self, array: &'a StructArray) -> Result<Writer<'a>> {
+        let mut members = Vec::new();
+        for (position, (field, column)) in array.fields().iter().zip(array.columns()).enumerate() {
+            let mut key = Vec::new();
+            string::write_key(position, field.name(), &mut key);
+            members.push((key, self.child(field, column)?));
+        }
+        Ok(nullable(array, move |index, out| {
+            out.push(b'{');
+            for (key, write) in &members {
+                out.extend_from_slice(key);
+                write(index, out);
+            }
+            out.push(b'}');
+        }))
     }
 
     fn list<'a, O: OffsetSizeTrait>(
@@ -239,11 +175,16 @@ fn unsupported(data_type: &DataType) -> Error {
     Error::data(format!("{data_type} is not a valid Arrow type"))
 }
 
+/// Which values are null, if any is.
+pub(crate) fn nulls_of(array: &dyn Array) -> Option<&NullBuffer> {
+    array.nulls().filter(|nulls| nulls.null_count() > 0)
+}
+
 pub(super) fn nullable<'a>(
     array: &'a dyn Array,
     write: impl Fn(usize, &mut Vec<u8>) + Sync + 'a,
 ) -> Writer<'a> {
-    match array.nulls().filter(|nulls| nulls.null_count() > 0) {
+    match nulls_of(array) {
         None => Box::new(write),
         Some(nulls) => Box::new(move |index, out| {
             if nulls.is_null(index) { out.extend_from_slice(b"null") } else { write(index, out) }

@@ -119,6 +119,18 @@ fn gzip_holds_matches_of_every_length_and_distance() {
     assert!(decompress(".gz", &stored) == text);
 }
 
+#[test]
+fn gzip_holds_text_of_every_short_length_and_the_longest_matches() {
+    let mut random = fastrand::Rng::with_seed(7);
+    for length in (0..100).chain(32_760..32_810).chain([98_305, 620_000]) {
+        let letters = [&b"a"[..], b"ab ", b"0123456789,"][length % 3];
+        let text: Vec<_> = (0..length).map(|_| letters[random.usize(..letters.len())]).collect();
+        let mut encoder = encoder(".ndjson.gz");
+        encoder.write(&Chunk::Json(JsonLines::from_checked(text.clone().into(), 1))).unwrap();
+        assert!(decompress(".gz", &encoder.finish().unwrap().concat()) == text, "{length}");
+    }
+}
+
 proptest! {
     #![proptest_config(seeded())]
 

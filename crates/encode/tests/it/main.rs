@@ -5,6 +5,7 @@ mod avro;
 mod csv;
 mod encodings;
 mod json;
+mod nesting;
 #[cfg(feature = "parquet")]
 mod parquet;
 #[cfg(feature = "parquet")]
