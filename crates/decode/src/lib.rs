@@ -54,6 +54,7 @@ mod codec;
 #[cfg(feature = "csv")]
 mod csv;
 mod detect;
+mod file;
 #[cfg(feature = "text")]
 mod free_text;
 mod input;
@@ -80,6 +81,7 @@ pub use apache::LogFormat;
 #[cfg(feature = "binary")]
 pub use binary::{BinaryLayout, BinaryOptions, ByteOrder};
 pub use block::{Block, Decoded, Output, Reject};
+pub use file::FileInput;
 #[cfg(feature = "text")]
 pub use free_text::{Pattern, TextOptions};
 pub use input::Input;

@@ -1,8 +1,7 @@
-//! The blocking inputs that decoders read: an object in a store, a download, standard input.
+//! The blocking inputs that decoders read: an object in a store, or standard input.
 
 use std::{
-    fs::File,
-    io::{self, Read, Seek, SeekFrom},
+    io::{self, Read},
     ops::Range,
     sync::{Arc, Mutex, OnceLock},
 };
@@ -91,39 +90,6 @@ impl Read for StreamReader {
             }
         }
         (&mut self.piece).reader().read(buffer)
-    }
-}
-
-/// A copy on the local disk.
-pub(crate) struct Downloaded {
-    pub file: Arc<Mutex<File>>,
-    pub size: u64,
-    pub _claimed: crate::disk::Claimed,
-}
-
-impl Input for Downloaded {
-    fn size(&self) -> Option<u64> {
-        Some(self.size)
-    }
-
-    fn open(&self, range: Option<Range<u64>>) -> io::Result<Box<dyn Read + Send>> {
-        let Range { start, end } = range.unwrap_or(0..self.size);
-        Ok(Box::new(FileReader { file: self.file.clone(), offset: start }.take(end - start)))
-    }
-}
-
-struct FileReader {
-    file: Arc<Mutex<File>>,
-    offset: u64,
-}
-
-impl Read for FileReader {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let mut file = self.file.lock().expect("reading a file does not panic");
-        file.seek(SeekFrom::Start(self.offset))?;
-        let read = file.read(buffer)?;
-        self.offset += read as u64;
-        Ok(read)
     }
 }
 

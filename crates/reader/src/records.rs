@@ -1,6 +1,6 @@
 //! Decodes a window of blocks on all cores, and hands out their records in order.
 
-use std::{collections::VecDeque, sync::Arc};
+use std::{collections::VecDeque, mem, sync::Arc};
 
 use bucketline_core::{Error, ErrorKind, Position, Result};
 use bucketline_decode::{Decoded, Options, Output};
@@ -9,7 +9,8 @@ use tokio::sync::mpsc;
 
 use crate::{
     Cursor, Download, Event, Object, Types,
-    pool::{self, Task},
+    fetch::BUNDLE_BYTES,
+    pool::{self, Errand, Task},
     portion::{portion, records_in},
     restore::Block,
     split::{Piece, pieces},
@@ -61,6 +62,8 @@ pub struct Records {
     weight: usize,
     /// The weight that is decoded ahead.
     capacity: usize,
+    /// Whether the window may hold a block whose decoding can begin.
+    has_waiting: bool,
     /// How many of the records that the current object is to skip have been passed.
     passed: u64,
     /// Why the rest of the current object is passed over.
@@ -109,6 +112,7 @@ impl Records {
             pieces,
             window: VecDeque::new(),
             weight: 0,
+            has_waiting: false,
             passed: 0,
             broken: None,
         }
@@ -196,6 +200,7 @@ impl Records {
             Piece::End(end) => Slot::End(end),
         });
         self.window.extend(slots.inspect(|slot| self.weight += slot.weight()));
+        self.has_waiting = true;
     }
 
     fn pop(&mut self) -> Option<Slot> {
@@ -224,19 +229,33 @@ impl Records {
         {
             self.push(pieces);
         }
-        let mut ahead = 0;
+        if mem::take(&mut self.has_waiting) {
+            self.start();
+        }
+    }
+
+    fn start(&mut self) {
+        let (mut ahead, mut errand, mut errand_size) = (0, Errand::new(), 0);
         for slot in &mut self.window {
-            if ahead >= self.capacity {
+            // Only a sample makes the window that long.
+            if ahead >= 2 * self.capacity {
+                self.has_waiting = true;
                 break;
             }
             ahead += slot.weight();
             let Slot::Block(work @ Work { stage: Stage::Waiting, .. }) = slot else { continue };
             let block = work.block.clone();
-            if !self.types.is_typed(&block, &self.settings) {
-                let task = Task::spawn(move || block.pass_through().map(Decoded::Chunk));
-                work.stage = Stage::Decoding(task);
+            let task = if !self.types.is_typed(&block, &self.settings) {
+                errand.add(move || block.pass_through().map(Decoded::Chunk))
             } else if let Some(columns) = self.types.columns(&work.object.resource).cloned() {
-                work.stage = Stage::Decoding(Task::spawn(move || block.decode(&columns)));
+                errand.add(move || block.decode(&columns))
+            } else {
+                continue;
+            };
+            work.stage = Stage::Decoding(task);
+            errand_size += work.block.size();
+            if errand_size >= BUNDLE_BYTES {
+                (errand, errand_size) = (Errand::new(), 0);
             }
         }
     }
@@ -305,6 +324,7 @@ impl Records {
     }
 
     fn decode_afresh(&mut self, resource: &Arc<str>) {
+        self.has_waiting = true;
         for slot in &mut self.window {
             if let Slot::Block(work) = slot
                 && work.object.resource == *resource

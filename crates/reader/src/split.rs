@@ -15,14 +15,9 @@ use tokio::{runtime::Handle, sync::mpsc};
 
 use crate::{
     Event, Object, Settings,
-    fetch::{self, Fetching},
+    fetch::{self, BUNDLE_BYTES, BUNDLE_OBJECTS, Fetched, Fetching},
     restore::Block,
 };
-
-/// Small objects are handed over together, up to this many bytes or pieces, as waking the next
-/// stage for each would cost more than decoding it.
-const BUNDLE_BYTES: usize = 256 << 10;
-const BUNDLE_PIECES: usize = 64;
 
 pub(crate) enum Piece {
     Block {
@@ -36,38 +31,16 @@ pub(crate) enum Piece {
 
 /// The blocks of all `objects`, in order. Nothing follows an error.
 pub(crate) fn pieces(objects: Vec<Arc<Object>>, settings: &Settings) -> mpsc::Receiver<Vec<Piece>> {
-    let mut fetches = fetch::ahead(objects, settings);
-    let (sender, receiver) = mpsc::channel(2);
+    let fetches = fetch::ahead(objects, settings);
+    let (sender, receiver) = mpsc::channel(1);
     let outbox = Outbox { sender, bundle: Vec::new(), bytes: 0, may_hold: false };
     let mut stage = Stage { outbox, settings: settings.clone(), runtime: Handle::current() };
     // Not a tokio thread: a read of standard input would hold up the runtime's shutdown.
-    thread::spawn(move || {
-        while let Some((object, fetching)) = fetches.blocking_recv() {
-            let is_small = object.store.is_some() && object.info.size < BUNDLE_BYTES as u64;
-            stage.outbox.may_hold = is_small && fetching.0.is_finished();
-            if !stage.outbox.settle() {
-                return;
-            }
-            // Falling silent would look like the end of the input.
-            let end = catch_unwind(AssertUnwindSafe(|| stage.split(&object, fetching)))
-                .unwrap_or_else(|_| {
-                    Err(Error::data(format!("{}: decoding crashed", object.uri())))
-                });
-            let end = match end {
-                Err(error) if error.kind() == ErrorKind::NotFound => Ok(Event::Missing(object)),
-                other => other,
-            };
-            let failed = end.is_err();
-            stage.outbox.may_hold &= !failed && !fetches.is_empty();
-            if !stage.outbox.push(Piece::End(end), 0) || failed {
-                return;
-            }
-        }
-    });
+    thread::spawn(move || stage.run(fetches));
     receiver
 }
 
-/// Its methods say whether anyone still listens.
+/// Its methods give `None` once nobody listens.
 struct Outbox {
     sender: mpsc::Sender<Vec<Piece>>,
     bundle: Vec<Piece>,
@@ -77,20 +50,20 @@ struct Outbox {
 }
 
 impl Outbox {
-    fn push(&mut self, piece: Piece, bytes: usize) -> bool {
+    fn push(&mut self, piece: Piece, bytes: usize) -> Option<()> {
         self.bundle.push(piece);
         self.bytes += bytes;
-        self.settle()
+        // A small object is a block and an end.
+        let has_room = self.bytes < BUNDLE_BYTES && self.bundle.len() < 2 * BUNDLE_OBJECTS;
+        if self.may_hold && has_room { Some(()) } else { self.send() }
     }
 
-    /// Sends the bundle, unless it is about to grow.
-    fn settle(&mut self) -> bool {
-        let has_room = self.bytes < BUNDLE_BYTES && self.bundle.len() < BUNDLE_PIECES;
-        if self.bundle.is_empty() || (self.may_hold && has_room) {
-            return true;
-        }
+    fn send(&mut self) -> Option<()> {
         self.bytes = 0;
-        self.sender.blocking_send(mem::take(&mut self.bundle)).is_ok()
+        match mem::take(&mut self.bundle) {
+            bundle if bundle.is_empty() => Some(()),
+            bundle => self.sender.blocking_send(bundle).ok(),
+        }
     }
 }
 
@@ -101,8 +74,41 @@ struct Stage {
 }
 
 impl Stage {
-    fn split(&mut self, object: &Arc<Object>, mut fetching: Fetching) -> Result<Event> {
-        let fetched = self.runtime.block_on(&mut fetching.0).map_err(|_| stopped(object))??;
+    /// Gives `None` if it stops early.
+    fn run(&mut self, mut fetches: mpsc::Receiver<Fetching>) -> Option<()> {
+        while let Some(mut fetching) = fetches.blocking_recv() {
+            if !fetching.task.is_finished() {
+                self.outbox.send()?;
+            }
+            let mut all = self.runtime.block_on(&mut fetching.task).unwrap_or_default().into_iter();
+            for object in &fetching.objects {
+                self.read(object, all.next().unwrap_or_else(|| Err(stopped(object))))?;
+            }
+            if fetches.is_empty() {
+                self.outbox.send()?;
+            }
+        }
+        Some(())
+    }
+
+    fn read(&mut self, object: &Arc<Object>, fetched: Result<Fetched>) -> Option<()> {
+        self.outbox.may_hold = object.store.is_some() && object.info.size < BUNDLE_BYTES as u64;
+        if !self.outbox.may_hold {
+            self.outbox.send()?;
+        }
+        // Falling silent would look like the end of the input.
+        let end = catch_unwind(AssertUnwindSafe(|| self.split(object, fetched?)))
+            .unwrap_or_else(|_| Err(Error::data(format!("{}: decoding crashed", object.uri()))));
+        let end = match end {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Event::Missing(object.clone())),
+            other => other,
+        };
+        let goes_on = end.is_ok();
+        self.outbox.may_hold &= goes_on;
+        self.outbox.push(Piece::End(end), 0).filter(|()| goes_on)
+    }
+
+    fn split(&mut self, object: &Arc<Object>, fetched: Fetched) -> Result<Event> {
         match self.send_blocks(object, fetched.input.clone()) {
             Err(cause) if self.settings.decode.rejects && cause.kind() == ErrorKind::Data => {
                 self.runtime.block_on(fetched.rest.check())?;
@@ -133,9 +139,8 @@ impl Stage {
         for block in Splitter::open(&object.uri(), input, &options, columns, start)? {
             let block = Arc::new(Block { stored: block?, object: object.clone() });
             let (start, size) = (mem::replace(&mut start, block.end()), block.size());
-            if !self.outbox.push(Piece::Block { object: object.clone(), start, block }, size) {
-                return Err(stopped(object));
-            }
+            let piece = Piece::Block { object: object.clone(), start, block };
+            self.outbox.push(piece, size).ok_or_else(|| stopped(object))?;
         }
         Ok(())
     }

@@ -6,7 +6,11 @@ use bucketline_core::{Error, Position, Result};
 use bytes::Bytes;
 
 use super::codec::Codec;
-use crate::{detect::AVRO_MAGIC, text::Stream};
+use crate::{
+    detect::AVRO_MAGIC,
+    stored::varint::{LONGEST, signed},
+    text::Stream,
+};
 
 const MARKER_SIZE: usize = 16;
 
@@ -123,15 +127,14 @@ impl Container {
     }
 
     fn long(&mut self) -> Result<i64> {
-        let mut zigzag = 0;
-        for shift in (0..u64::BITS).step_by(7) {
-            let byte = self.take(1)?[0];
-            zigzag |= u64::from(byte & 0x7f) << shift;
-            if byte < 0x80 {
-                return Ok((zigzag >> 1) as i64 ^ -((zigzag & 1) as i64));
-            }
-        }
-        Err(self.damaged("a number is too long"))
+        let is_whole = |mut head: &[u8]| head.len() >= LONGEST || signed(&mut head).is_some();
+        let head = self.stream.head(is_whole)?;
+        let mut rest = head;
+        let number = signed(&mut rest);
+        // Without a number, this meets the end of the file if that is the cause.
+        let length = number.map_or(LONGEST, |_| head.len() - rest.len());
+        self.take(length)?;
+        number.ok_or_else(|| self.damaged("a number is too long"))
     }
 
     fn take(&mut self, length: usize) -> Result<Bytes> {

@@ -21,7 +21,7 @@ use crate::{
     Block,
     batches::{Batch, Batched},
     block::Blocks,
-    stored::distinct,
+    stored::column_names,
     text::Stream,
 };
 
@@ -34,13 +34,17 @@ pub(crate) fn open(stream: Stream, block_size: usize, from: Position) -> Result<
     let mut next = move || {
         let (rows_before, mut bytes) =
             (container.rows(), Vec::with_capacity(last_size + last_size / 8));
-        while container.read(&mut bytes)? && bytes.len() < block_size && container.has_more() {}
+        // Records of nothing but nulls take no bytes, and some memory once decoded.
+        while container.read(&mut bytes)?
+            && bytes.len().max((container.rows() - rows_before) as usize) < block_size
+            && container.has_more()
+        {}
         let (size, rows) = (bytes.len(), (container.rows() - rows_before) as usize);
         last_size = size.min(2 * block_size);
         let end = container.position();
         let datums = Datums { schema: schema.clone(), bytes, rows, rows_before };
         let records = Batched::new(datums, rows_before);
-        Ok((rows > 0).then(|| Block::new(&origin, records, size, end)))
+        Ok((rows > 0).then(|| Block::new(&origin, records, size.max(rows), end)))
     };
     Ok(Box::new(std::iter::from_fn(move || next().transpose())))
 }
@@ -75,8 +79,7 @@ impl Batch for Datums {
         let batch = catch_unwind(AssertUnwindSafe(|| self.decode()))
             .map_err(|_| damaged("it does not follow its schema".into()))?
             .map_err(|error| damaged(error.to_string()))?;
-        let names: Vec<_> = batch.schema_ref().fields().iter().map(|field| field.name()).collect();
-        let names = distinct(&names);
+        let names = column_names(batch.schema_ref());
         Ok((batch, names))
     }
 }

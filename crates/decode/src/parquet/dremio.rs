@@ -2,6 +2,8 @@
 //! as the offset of a dictionary that does not exist, and a list in the field that Parquet later
 //! gave to the length of a Bloom filter.
 
+use crate::stored::varint;
+
 /// The fields that lead there: row groups, columns and metadata. Zero stands for any field in that.
 const PATH: [u64; 4] = [4, 1, 3, 0];
 const DICTIONARY_OFFSET: u64 = 11;
@@ -32,15 +34,10 @@ impl Thrift {
     }
 
     fn number(&mut self) -> Option<u64> {
-        let mut number = 0;
-        for shift in (0..u64::BITS).step_by(7) {
-            let byte = self.byte()?;
-            number |= u64::from(byte & 0x7f) << shift;
-            if byte < 0x80 {
-                return Some(number);
-            }
-        }
-        None
+        let mut rest = &self.bytes[self.at..];
+        let number = varint::unsigned(&mut rest)?;
+        self.at = self.bytes.len() - rest.len();
+        Some(number)
     }
 
     /// Passes over a value. `path` leads from it to the field, and is empty if nothing does.

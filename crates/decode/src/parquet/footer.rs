@@ -14,7 +14,7 @@ use parquet::{
     schema::types::ColumnDescPtr,
 };
 
-use super::ranges::Object;
+use super::object::Object;
 
 pub(super) const MAGIC: &[u8] = b"PAR1";
 

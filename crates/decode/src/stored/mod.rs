@@ -3,10 +3,15 @@
 pub(crate) mod conform;
 pub(crate) mod render;
 mod rows;
+pub(crate) mod varint;
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use arrow_array::{ArrayRef, BooleanArray, RecordBatch, new_null_array};
+use arrow_schema::Schema;
 use bucketline_core::Result;
 use bucketline_schema::{Columns, Kind, OnDrift, Rule, Seen, Shape};
 use conform::{conform, holds};
@@ -113,9 +118,13 @@ impl Records for StoredRecords {
     }
 }
 
+pub(crate) fn column_names(schema: &Schema) -> Arc<[String]> {
+    distinct(&Vec::from_iter(schema.fields().iter().map(|field| field.name())))
+}
+
 /// A file's column names. They stay as they are, even an empty one, unless two are the same.
 pub(crate) fn distinct(names: &[&String]) -> Arc<[String]> {
-    if names.iter().collect::<std::collections::HashSet<_>>().len() < names.len() {
+    if names.iter().collect::<HashSet<_>>().len() < names.len() {
         return table::unique_names(names).into();
     }
     names.iter().map(|&name| name.clone()).collect()

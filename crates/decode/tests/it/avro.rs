@@ -89,6 +89,14 @@ fn compressed_blocks_are_checked_and_bounded() {
 }
 
 #[test]
+fn records_without_bytes_still_make_small_blocks() {
+    let bytes = file(&json!("null"), "null", &vec![(60_000, Vec::new()); 40]);
+    let blocks = case("in.avro", bytes).with(|it| it.block_size = 100_000).blocks(None).unwrap();
+    let ends = blocks.iter().map(|block| block.end().records);
+    assert!(ends.eq((1..=20).map(|block| block * 120_000)));
+}
+
+#[test]
 fn damage_is_an_error() {
     let longs = |count, bytes: &[u8]| file(&json!("long"), "null", &[(count, bytes.into())]);
     let whole = longs(2, b"\x02\x04");
@@ -99,6 +107,8 @@ fn damage_is_an_error() {
         &longs(1, b"\x02\x04"),
         &longs(3, b"\x02\x04"),
         &longs(i64::MAX, b"\x02"),
+        &[&whole[..], &[0x80; 3]].concat(),
+        &[&whole[..], &[0x80; 30]].concat(),
     ] {
         case("in.avro", bytes).fails(&["in.avro", "damaged"]);
     }

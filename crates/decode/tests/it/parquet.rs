@@ -9,10 +9,15 @@ use arrow_schema::Schema;
 use bucketline_core::{Error, Position};
 use bucketline_decode::{Options, Splitter};
 use bucketline_schema::{Kind, OnDrift};
+use bytes::Bytes;
 use parquet::{
     arrow::ArrowWriter,
     data_type::{Int96, Int96Type},
-    file::{properties::WriterProperties, writer::SerializedFileWriter},
+    file::{
+        metadata::{ParquetMetaDataReader, ParquetMetaDataWriter},
+        properties::{EnabledStatistics, WriterProperties},
+        writer::SerializedFileWriter,
+    },
     schema::parser::parse_message_type,
 };
 
@@ -208,6 +213,47 @@ fn reading_resumes_at_any_row() {
         assert!(rows.into_iter().eq((records..50).map(|n| format!("[{n},{n}]"))));
         assert_eq!(blocks.last().map_or(50, |block| block.end().records), 50);
     }
+}
+
+#[test]
+fn columns_that_are_decoded_apart_stay_in_step() {
+    let names = ["a", "b", "c", "d", "e"];
+    let text = |name: &str, row: usize| name.repeat(row % 7 + name.as_bytes()[0] as usize % 4 * 9);
+    let column = |name| Arc::new(StringArray::from_iter_values((0..900).map(|n| text(name, n))));
+    let batch = RecordBatch::try_from_iter(names.map(|name| (name, column(name) as _))).unwrap();
+    for (group_rows, from) in [(900, 0), (900, 451), (70, 0), (70, 139)] {
+        let case = Case::default().with(|it| it.block_size = 500);
+        let input = Arc::new(Probe::new(write(&batch, group_rows)));
+        let start = Position { records: from as u64, ..Position::default() };
+        let blocks = case.split("t.parquet", input, start).unwrap();
+        let rows = decode(&blocks, &case.resolve(&blocks).unwrap()).unwrap().unwrap();
+        let row = |row| serde_json::to_string(&names.map(|name| text(name, row))).unwrap();
+        assert!(rows.into_iter().eq((from..900).map(row)), "{group_rows} from {from}");
+    }
+}
+
+#[test]
+fn long_values_in_a_dictionary_make_short_batches() {
+    let values = StringArray::from(vec!["x".repeat(10_000); 500]);
+    let batch = RecordBatch::try_from_iter([("v", Arc::new(values) as _)]).unwrap();
+    let properties = WriterProperties::builder().set_statistics_enabled(EnabledStatistics::None);
+    let mut writer =
+        ArrowWriter::try_new(Vec::new(), batch.schema(), Some(properties.build())).unwrap();
+    writer.write(&batch).unwrap();
+    // Most writers do not list the bytes of a column's values.
+    let file = Bytes::from(writer.into_inner().unwrap());
+    let mut metadata = ParquetMetaDataReader::new().parse_and_finish(&file).unwrap().into_builder();
+    let mut groups = metadata.take_row_groups();
+    let column = &mut groups[0].columns_mut()[0];
+    *column =
+        column.clone().into_builder().set_unencoded_byte_array_data_bytes(None).build().unwrap();
+    let mut bytes = file.to_vec();
+    let metadata = metadata.set_row_groups(groups).build();
+    ParquetMetaDataWriter::new(&mut bytes, &metadata).finish().unwrap();
+
+    let blocks = case("t", bytes).with(|it| it.block_size = 50_000).blocks(None).unwrap();
+    assert_eq!(blocks.last().unwrap().end().records, 500);
+    assert!(blocks.iter().all(|block| block.size() < 250_000), "{blocks:?}");
 }
 
 #[test]

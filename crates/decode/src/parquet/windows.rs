@@ -1,113 +1,27 @@
-//! Random access to an object with few requests and bounded memory.
+//! Pages, with few requests and bounded memory.
 
 use std::{
-    fmt,
-    fs::File,
-    io::{self, Read, Seek, SeekFrom},
+    io::{self, Read},
     ops::Range,
-    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
-use bucketline_core::{Error, Result};
+use bucketline_core::Result;
 use bytes::{Buf, Bytes};
 use parquet::{
     errors::ParquetError,
     file::{
-        metadata::RowGroupMetaData,
+        metadata::{ColumnChunkMetaData, RowGroupMetaData},
         reader::{ChunkReader, Length},
     },
 };
 
-use crate::{Input, block::Origin};
+use super::object::{Object, Request};
 
 /// The least that one column fetches at a time.
 const MIN_STEP: u64 = 16 << 10;
 /// With more columns than this, reading ahead in each would take too many connections.
 const MOST_LANES_AHEAD: usize = 64;
-
-/// The bytes of a Parquet file, wherever they are.
-pub(super) struct Object {
-    pub origin: Arc<Origin>,
-    pub size: u64,
-    place: Place,
-    /// The first failed read. The Parquet library turns errors into text, which loses their kind.
-    fault: OnceLock<Error>,
-}
-
-enum Place {
-    Memory(Bytes),
-    Disk(Mutex<File>),
-    Input(Arc<dyn Input>),
-}
-
-/// A range that was asked for. An input may already be fetching it.
-struct Request {
-    range: Range<u64>,
-    reader: Option<io::Result<Box<dyn Read + Send>>>,
-}
-
-impl Object {
-    fn new(origin: &Arc<Origin>, size: u64, place: Place) -> Self {
-        Self { origin: origin.clone(), size, place, fault: OnceLock::new() }
-    }
-
-    pub fn held(origin: &Arc<Origin>, bytes: Bytes) -> Self {
-        Self::new(origin, bytes.len() as u64, Place::Memory(bytes))
-    }
-
-    pub fn spooled(origin: &Arc<Origin>, file: File) -> io::Result<Self> {
-        Ok(Self::new(origin, file.metadata()?.len(), Place::Disk(file.into())))
-    }
-
-    pub fn remote(origin: &Arc<Origin>, input: Arc<dyn Input>, size: u64) -> Self {
-        Self::new(origin, size, Place::Input(input))
-    }
-
-    /// The error for a file that cannot be decoded, unless a failed read is the real cause.
-    pub fn damaged(&self, cause: impl fmt::Display) -> Error {
-        let invalid = || self.origin.invalid(format_args!("not a valid Parquet file: {cause}"));
-        self.fault.get().cloned().unwrap_or_else(invalid)
-    }
-
-    pub fn read(&self, range: Range<u64>) -> Result<Bytes> {
-        self.receive(self.request(range), &[])
-    }
-
-    fn holds(&self, range: &Range<u64>) -> bool {
-        range.start <= range.end && range.end <= self.size
-    }
-
-    fn request(&self, range: Range<u64>) -> Request {
-        let reader = match &self.place {
-            Place::Input(input) if self.holds(&range) => Some(input.open(Some(range.clone()))),
-            _ => None,
-        };
-        Request { range, reader }
-    }
-
-    /// The `known` bytes, which lie just before those of the request, and then these.
-    fn receive(&self, Request { range, reader }: Request, known: &[u8]) -> Result<Bytes> {
-        let past_end = || self.damaged("it points past its own end");
-        if !self.holds(&range) {
-            return Err(past_end());
-        }
-        let (start, end) = (range.start as usize - known.len(), range.end as usize);
-        let fill = |reader: &mut dyn Read| {
-            let mut bytes = vec![0; end - start];
-            bytes[..known.len()].copy_from_slice(known);
-            reader.read_exact(&mut bytes[known.len()..]).map(|()| bytes.into())
-        };
-        let bytes = match &self.place {
-            Place::Memory(bytes) => Ok(bytes.slice(start..end)),
-            Place::Input(_) => reader.ok_or_else(past_end)?.and_then(|mut it| fill(&mut it)),
-            Place::Disk(file) => {
-                let mut file = file.lock().unwrap_or_else(PoisonError::into_inner);
-                file.seek(SeekFrom::Start(range.start)).and_then(|_| fill(&mut *file))
-            }
-        };
-        bytes.map_err(|error| self.fault.get_or_init(|| self.origin.failed(error)).clone())
-    }
-}
 
 /// Serves the pages of some row groups from windows that move forward through the object.
 ///
@@ -159,8 +73,7 @@ impl Window {
 impl Windows {
     pub fn new(object: Arc<Object>, groups: &[RowGroupMetaData], budget: u64) -> Result<Self> {
         let columns = groups.iter().flat_map(RowGroupMetaData::columns).map(|column| {
-            let start = column.dictionary_page_offset().unwrap_or(column.data_page_offset());
-            let start = u64::try_from(start).ok()?;
+            let start = u64::try_from(first_page(column)).ok()?;
             Some(start..start.checked_add(column.compressed_size().try_into().ok()?)?)
         });
         let mut ranges: Vec<_> =
@@ -198,7 +111,7 @@ impl Windows {
     }
 
     /// At least `length` bytes from `start` on.
-    fn at_least(&self, start: u64, length: usize) -> Result<Bytes> {
+    pub fn at_least(&self, start: u64, length: usize) -> Result<Bytes> {
         let before = self.lanes.partition_point(|lane| lane.range.start <= start);
         let lane =
             self.lanes[..before].last().ok_or_else(|| self.object.damaged("a stray page"))?;
@@ -220,6 +133,11 @@ impl Windows {
         window.next = self.ahead(lane, window.start + window.bytes.len() as u64);
         Ok(window.from(start))
     }
+}
+
+/// Where the pages of `column` begin.
+pub(super) fn first_page(column: &ColumnChunkMetaData) -> i64 {
+    column.dictionary_page_offset().unwrap_or(column.data_page_offset())
 }
 
 impl Length for Windows {
