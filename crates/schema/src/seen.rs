@@ -84,15 +84,9 @@ impl Seen {
     /// Notes text that has no type of its own, such as a CSV field.
     pub fn see_cell(&mut self, cell: &str) {
         match Number::from_cell(cell) {
-            Some(number) => self.see_cell_number(&number),
+            Some(number) => self.scalars.add_number(&number),
             None => self.scalars.add(Class::of_word(cell)),
         }
-    }
-
-    /// Notes a cell that is already known to be this number.
-    #[inline(always)]
-    pub fn see_cell_number(&mut self, number: &Number) {
-        self.scalars.add_number(number);
     }
 
     /// Notes a string, which may be a date or a time but is never a number.

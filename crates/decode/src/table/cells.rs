@@ -95,10 +95,15 @@ impl NullWords {
         all
     }
 
+    /// A quick test that no word fails.
+    #[inline(always)]
+    pub fn may_have(&self, first: u8, length: usize) -> bool {
+        self.lengths[usize::from(first)] >> (length % 8) & 1 != 0
+    }
+
     #[inline(always)]
     fn has(&self, text: &[u8], span: Span) -> bool {
-        !self.words.is_empty()
-            && self.lengths[usize::from(text[span.start()])] >> (span.len() % 8) & 1 != 0
+        self.may_have(text[span.start()], span.len())
             && self.words.iter().any(|word| word.bytes().eq(text[span.range()].iter().copied()))
     }
 }

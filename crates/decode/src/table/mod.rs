@@ -8,6 +8,7 @@ mod names;
 mod observer;
 mod rescue;
 mod run;
+mod short;
 mod sieve;
 
 use std::ops::Range;

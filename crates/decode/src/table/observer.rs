@@ -1,7 +1,10 @@
-use bucketline_schema::{Kind, MAX_OBJECT_KEYS, Number, Rule, Seen};
+use bucketline_schema::{Kind, MAX_OBJECT_KEYS, Rule, Seen};
 
-use super::{Cells, Column, Fields, Step, Stop};
-use crate::text::Cursor;
+use super::{Cells, Column, Fields, Step, Stop, short};
+use crate::text::{
+    Cursor,
+    lanes::{low_bits, places},
+};
 
 /// Lists and objects deeper than this are JSON text: other readers of Parquet refuse deep schemas.
 const MAX_TYPED_DEPTH: usize = 24;
@@ -31,6 +34,12 @@ impl Observer {
             self.seen.merge(Seen::object(fields.finish().map(|(name, it)| (name, it.finish()))));
         }
         self.seen
+    }
+
+    fn see_cell(&mut self, cell: &str) {
+        if !self.seen.has_text() {
+            self.seen.see_cell(cell);
+        }
     }
 
     #[inline(never)]
@@ -79,21 +88,21 @@ impl Column for Observer {
     }
 
     fn cell(&mut self, _: usize, cell: &str) -> Step {
-        if !self.seen.has_text() {
-            self.seen.see_cell(cell);
-        }
+        self.see_cell(cell);
         Ok(())
     }
 
     fn cells(&mut self, _: usize, cells: Cells) -> Result<(), usize> {
         let mut room = String::new();
-        for &span in cells.spans.iter().filter(|&&span| !cells.is_null(span)) {
+        for spans in cells.spans.chunks(short::RUN) {
             if self.seen.has_text() {
                 break;
             }
-            match cells.source(span).and_then(|source| Number::from_cell_in(source, span.len())) {
-                Some(number) => self.seen.see_cell_number(&number),
-                None => self.seen.see_cell(cells.standard(&cells.written(span), &mut room)),
+            let telling = |point| short::telling(cells.text.as_bytes(), spans, point);
+            let chosen = places(cells.point().map_or(low_bits(spans.len()), telling));
+            for span in chosen.map(|at| spans[at]).filter(|&span| !cells.is_null(span)) {
+                let text = cells.written(span);
+                self.see_cell(cells.standard(&text, &mut room));
             }
         }
         Ok(())

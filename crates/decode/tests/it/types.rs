@@ -57,6 +57,23 @@ fn numbers_get_the_first_type_that_keeps_them() {
 }
 
 #[test]
+fn any_short_number_of_a_long_column_can_decide_its_type() {
+    let wide = "9".repeat(31);
+    for (deciding, last, kind) in [
+        ("1.0", "7", "float64"),
+        ("-0.125", &*wide, "decimal(38,3)"),
+        ("-1234567", "0.12345678901234567890123456789012", "string"),
+        ("007", "7", "string"),
+    ] {
+        for at in [0, 5, 70] {
+            let mut column = ["-22", "3"].repeat(50);
+            (column[at], column[99]) = (deciding, last);
+            assert_eq!(cells(&column.join("|")).read(None).unwrap().0, format!("v: {kind}\n"));
+        }
+    }
+}
+
+#[test]
 fn dates_and_times_convert_only_among_their_like() {
     let quoted = |texts: &str| format!("\"{}\"", texts.replace('|', "\"|\""));
     let converted = [

@@ -1,14 +1,13 @@
 //! Text that has no type of its own into a column.
 
 use bucketline_schema::{Class, Moment, Number, Rule, parse_bool};
-use fearless_simd::{Level, Simd, dispatch, prelude::*};
 
-use super::{Builder, Mode, short};
+use super::{Builder, Mode, micros, strings};
 use crate::{
-    table::{Cells, Column, Span, cell_to_json},
+    table::{Cells, Column, Span, cell_to_json, short},
     text::{
         Cursor, Tape,
-        lanes::{firsts_of_pairs, keep, load, low_bits, places},
+        lanes::{low_bits, places},
     },
 };
 
@@ -19,9 +18,10 @@ impl Builder<'_> {
             Mode::Ignored => {}
             Mode::Text => self.put_strings(row, cells),
             _ => {
-                let (point, mut room) = (cells.point(), String::new());
-                for (first, spans) in (0..).step_by(64).zip(cells.spans.chunks(64)) {
-                    let left = self.put_short_numbers(row + first, cells.text, spans, point);
+                let mut room = String::new();
+                for (first, spans) in (0..).step_by(short::RUN).zip(cells.spans.chunks(short::RUN))
+                {
+                    let left = self.put_run(row + first, Cells { spans, ..cells });
                     for at in places(left) {
                         if !self.put_span(row + first + at, &cells, spans[at], &mut room) {
                             return Err(first + at);
@@ -33,23 +33,23 @@ impl Builder<'_> {
         Ok(())
     }
 
-    /// Takes those of up to 64 cells that it can take together. Gives a bit for each of the others.
+    /// Takes those of a run of cells that it can take together. Gives a bit for each of the others.
     #[inline(always)]
-    fn put_short_numbers(
-        &mut self,
-        row: usize,
-        text: &str,
-        spans: &[Span],
-        point: Option<u8>,
-    ) -> u64 {
-        let mut left = low_bits(spans.len());
-        if let (Mode::Int | Mode::Float, Some(point)) = (self.mode, point) {
-            let (present, values) = self.slots.run(row..row + spans.len());
-            let point = (self.mode == Mode::Float).then_some(point);
-            left &= !short::read(text.as_bytes(), spans, point, values);
-            present.fill(1);
-            places(left).for_each(|at| present[at] = 0);
-        }
+    fn put_run(&mut self, row: usize, cells: Cells) -> u64 {
+        let (text, rows) = (cells.text.as_bytes(), row..row + cells.spans.len());
+        let taken = match (self.mode, cells.point()) {
+            (Mode::Int, Some(_)) => {
+                short::read(text, cells.spans, None, self.slots.run(rows.clone()).1)
+            }
+            (Mode::Float, point @ Some(_)) => {
+                short::read(text, cells.spans, point, self.slots.run(rows.clone()).1)
+            }
+            (Mode::Time(class), _) => read_times(cells, class, self.slots.run(rows.clone()).1),
+            _ => return low_bits(rows.len()),
+        };
+        let (left, (present, _)) = (low_bits(rows.len()) & !taken, self.slots.run::<8>(rows));
+        present.fill(1);
+        places(left).for_each(|at| present[at] = 0);
         left
     }
 
@@ -66,31 +66,12 @@ impl Builder<'_> {
         self.put_cell(row, cells.standard(&written, room), &written)
     }
 
-    #[inline(never)]
     fn put_strings(&mut self, row: usize, cells: Cells) {
         let (present, ends) = self.slots.run(row..row + cells.spans.len());
-        let rows = cells.spans.iter().zip(present).zip(&mut ends[1..]);
-        let (source, before) = (cells.text.as_bytes(), self.text.len());
         let most: usize = cells.spans.iter().map(|it| it.len()).sum();
-        let (out, mut length) = (self.text.room(most + Tape::MOVE), 0);
-        for ((&span, present), end) in rows {
-            if cells.is_null(span) {
-                continue;
-            }
-            let (start, out) = (span.start(), &mut out[length..]);
-            length += match (cells.doubled, source.get(start..start + Tape::MOVE)) {
-                (Some(quote), _) if span.is_quoted() => undouble(source, span, quote, out),
-                (_, Some(padded)) if span.len() <= Tape::MOVE => {
-                    out[..Tape::MOVE].copy_from_slice(padded);
-                    span.len()
-                }
-                _ => {
-                    out[..span.len()].copy_from_slice(&source[span.range()]);
-                    span.len()
-                }
-            };
-            (*present, *end) = (1, ((before + length) as i32).to_ne_bytes());
-        }
+        let before = self.text.len();
+        let out = self.text.room(most + Tape::MOVE);
+        let length = strings::copy(cells, before, out, present, &mut ends[1..]);
         self.text.set_len(before + length);
     }
 
@@ -134,21 +115,19 @@ impl Builder<'_> {
     }
 }
 
-/// Writes a cell with one of each doubled `quote`, and gives its length. `out` needs a move to spare.
+/// Reads those of a run of cells that are times of this `class`, and gives a bit for each.
 #[inline(never)]
-fn undouble(text: &[u8], span: Span, quote: u8, out: &mut [u8]) -> usize {
-    dispatch!(Level::new(), simd => undouble_with(simd, text, span, quote, out))
-}
-
-#[inline(always)]
-fn undouble_with<S: Simd>(simd: S, text: &[u8], span: Span, quote: u8, out: &mut [u8]) -> usize {
-    let (mut at, end, mut length, mut is_second) = (span.start(), span.range().end, 0, 0);
-    while at < end {
-        let bytes = load(simd, text, at);
-        let dropped = firsts_of_pairs(bytes.simd_eq(quote).to_bitmask() as u32 & !is_second);
-        let kept = !dropped & low_bits((end - at).min(32)) as u32;
-        length += keep(simd, bytes, kept, &mut out[length..]);
-        (at, is_second) = (at + 32, dropped >> 31);
+fn read_times(cells: Cells, class: Class, out: &mut [[u8; 8]]) -> u64 {
+    let mut read = 0;
+    for (at, (&span, out)) in cells.spans.iter().zip(out).enumerate() {
+        if !cells.is_null(span)
+            && let Some(source) = cells.source(span)
+            && let Some((moment, length)) = Moment::scan(source)
+            && let Some(micros) = micros(moment, class)
+            && length == span.len()
+        {
+            (*out, read) = (micros.to_ne_bytes(), read | 1 << at);
+        }
     }
-    length
+    read
 }

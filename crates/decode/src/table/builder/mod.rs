@@ -3,8 +3,8 @@ mod declared;
 mod finish;
 mod json;
 mod mode;
-mod short;
 mod slots;
+mod strings;
 
 use std::ops::Range;
 

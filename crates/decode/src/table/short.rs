@@ -4,27 +4,56 @@ use fearless_simd::{
     Level, Simd, dispatch, f64x4, i16x16, mask64x4, prelude::*, u8x32, u16x16, u32x8, u64x4,
 };
 
-use crate::table::Span;
+use super::Span;
+use crate::text::lanes::{low_bits, places};
 
-/// Reads up to 64 cells into `out` as integers, or as doubles if a `point` may precede a fraction.
+/// The most cells that are read together.
+pub(super) const RUN: usize = 64;
+
+/// For each cell, the digits of the power of ten that divides it, and its sign in the top bit.
+type Scales = [[u64; 4]; RUN / 4];
+
+/// Reads a run of cells into `out` as integers, or as doubles if a `point` may precede a fraction.
 ///
 /// Gives a bit for each that it read. It may pass over any, and does so with all that are not plain
 /// numbers of that type.
-#[inline(never)]
 pub(super) fn read(text: &[u8], spans: &[Span], point: Option<u8>, out: &mut [[u8; 8]]) -> u64 {
-    dispatch!(Level::new(), simd => match point {
-        Some(point) => read_all::<true, _>(simd, text, spans, point, out),
-        None => read_all::<false, _>(simd, text, spans, 0, out),
-    })
+    match point {
+        Some(point) => read_as::<true>(text, spans, point, out, &mut Scales::default()),
+        None => read_as::<false>(text, spans, 0, out, &mut []),
+    }
+}
+
+/// A bit for each cell of a run that inference must see. Of the short numbers those are the largest
+/// and the one with the longest fraction, since a type that holds these holds the others.
+pub(super) fn telling(text: &[u8], spans: &[Span], point: u8) -> u64 {
+    let (mut values, mut scales) = ([[0; 8]; RUN], Scales::default());
+    let read = read_as::<true>(text, spans, point, &mut values, &mut scales);
+    // Without their signs, the bits of doubles are in their order.
+    let largest = places(read).max_by_key(|&at| u64::from_ne_bytes(values[at]) << 1);
+    let finest = places(read).min_by_key(|&at| scales.as_flattened()[at] << 1);
+    largest.into_iter().chain(finest).fold(low_bits(spans.len()) & !read, |all, at| all | 1 << at)
+}
+
+#[inline(never)]
+fn read_as<const FLOAT: bool>(
+    text: &[u8],
+    spans: &[Span],
+    point: u8,
+    out: &mut [[u8; 8]],
+    scales: &mut [[u64; 4]],
+) -> u64 {
+    dispatch!(Level::new(), simd => read_with::<FLOAT, _>(simd, text, spans, point, out, scales))
 }
 
 #[inline(always)]
-fn read_all<const FLOAT: bool, S: Simd>(
+fn read_with<const FLOAT: bool, S: Simd>(
     simd: S,
     text: &[u8],
     spans: &[Span],
     point: u8,
     out: &mut [[u8; 8]],
+    scales: &mut [[u64; 4]],
 ) -> u64 {
     // Several short loops, since a processor cannot overlap the rounds of a long one.
     for (span, word) in spans.iter().zip(&mut *out) {
@@ -33,21 +62,22 @@ fn read_all<const FLOAT: bool, S: Simd>(
             .and_then(|it| it.try_into().ok())
             .unwrap_or_default();
     }
-    let (spans, mut scales, mut read) = (spans.as_chunks::<4>().0, [[0; 4]; 16], 0);
+    let (spans, mut read) = (spans.as_chunks::<4>().0, 0);
     let out = &mut out.as_chunks_mut::<4>().0[..spans.len()];
-    for ((&[a, b, c, d], out), scale) in spans.iter().zip(&mut *out).zip(&mut scales).rev() {
+    for (at, (&[a, b, c, d], out)) in spans.iter().zip(&mut *out).enumerate().rev() {
         let bounds = u64x4::load_array(simd, [a.0, b.0, c.0, d.0]);
         let lengths = ((bounds >> 32) - bounds - 1) & u64::from(u32::MAX >> 1);
         let four = align::<FLOAT, S>(simd, load(simd, out), lengths, point);
         let values =
             if FLOAT { four.digits } else { (value_of(simd, four.digits) ^ four.sign) - four.sign };
         store(four.is_read.select(values, u64x4::splat(simd, 0)), out);
-        // The sign rides in the top bit.
-        *scale = (four.scale | four.sign << 63).to_array();
+        if FLOAT {
+            scales[at] = (four.scale | four.sign << 63).to_array();
+        }
         read = read << 4 | four.is_read.to_bitmask();
     }
     if FLOAT {
-        for (out, scale) in out.iter_mut().zip(scales) {
+        for (out, &scale) in out.iter_mut().zip(&*scales) {
             let scale = u64x4::load_array(simd, scale);
             let sign = scale & (1 << 63);
             // Both operands are exact, so the division rounds once.
