@@ -14,7 +14,7 @@ mod sieve;
 use std::ops::Range;
 
 use bucketline_core::{Error, Result};
-use bucketline_schema::{Class, Kind, Rule, parse_bool};
+use bucketline_schema::{Kind, Number, Rule, parse_bool};
 pub(crate) use builder::Builder;
 pub(crate) use cells::{Cells, NullWords, Span, Spelling};
 pub(crate) use fields::Fields;
@@ -166,9 +166,13 @@ pub(crate) fn arrow_error(error: arrow_schema::ArrowError) -> Error {
 
 /// The JSON value that an untyped cell stands for.
 pub(crate) fn cell_to_json(cell: &str) -> String {
+    cell_literal(cell).map_or_else(|| quote(cell), Into::into)
+}
+
+/// The JSON of an untyped cell that is a boolean or a number.
+pub(crate) fn cell_literal(cell: &str) -> Option<&str> {
     match parse_bool(cell) {
-        Some(value) => value.to_string(),
-        None if Class::of_cell(cell) == Class::Number => cell.to_owned(),
-        None => quote(cell),
+        Some(value) => Some(if value { "true" } else { "false" }),
+        None => Number::from_cell(cell).map(|_| cell),
     }
 }

@@ -1,10 +1,11 @@
 //! The value of some nodes of one key: what it is like, and its JSON for a given type.
 
 use arrow_schema::DataType;
-use bucketline_schema::{Class, Kind, Seen, XML_TEXT_KEY, parse_bool};
+use bucketline_schema::{Kind, Seen, XML_TEXT_KEY};
 use indexmap::IndexMap;
 
 use super::tree::Tree;
+use crate::table::cell_literal;
 
 /// Nodes that make up one value.
 pub(super) trait Group: Iterator<Item = usize> + Clone {}
@@ -106,12 +107,9 @@ pub(super) fn cell<'a>(text: &'a str, kind: &Kind) -> Option<&'a str> {
 }
 
 fn write_text(text: &str, kind: &Kind, out: &mut Vec<u8>) {
-    match (kind, parse_bool(text)) {
-        _ if cell(text, kind).is_none() => out.extend_from_slice(b"null"),
-        (Kind::Plain(DataType::Utf8), _) => write_string(text, out),
-        (_, Some(value)) => out.extend_from_slice(if value { b"true" } else { b"false" }),
-        _ if Class::of_cell(text) == Class::Number => out.extend_from_slice(text.as_bytes()),
-        _ => write_string(text, out),
+    match cell_literal(text).filter(|_| *kind != Kind::Plain(DataType::Utf8)) {
+        Some(literal) => out.extend_from_slice(literal.as_bytes()),
+        None => write_string(text, out),
     }
 }
 
