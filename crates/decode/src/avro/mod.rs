@@ -3,6 +3,7 @@
 
 mod codec;
 mod container;
+mod extent;
 mod schema;
 mod unwrap;
 
@@ -20,33 +21,53 @@ use schema::Schema;
 use crate::{
     Block,
     batches::{Batch, Batched},
-    block::Blocks,
+    block::{Blocks, Origin},
     stored::column_names,
     text::Stream,
 };
 
+/// How many times the limit on its stored bytes a block may take once decoded. Nulls grow that way.
+const MOST_GROWTH: usize = 16;
+
 pub(crate) fn open(stream: Stream, block_size: usize, from: Position) -> Result<Blocks> {
     let origin = stream.origin().clone();
     let (mut container, json) = Container::open(stream)?;
-    let schema = Arc::new(Schema::parse(&json).map_err(|cause| origin.invalid(cause))?);
+    let schema = Schema::parse(&json, origin.limits).map_err(|cause| origin.invalid(cause))?;
     container.skip_to(from.records)?;
-    let mut last_size = 0;
-    let mut next = move || {
-        let (rows_before, mut bytes) =
-            (container.rows(), Vec::with_capacity(last_size + last_size / 8));
-        // Records of nothing but nulls take no bytes, and some memory once decoded.
-        while container.read(&mut bytes)?
-            && bytes.len().max((container.rows() - rows_before) as usize) < block_size
-            && container.has_more()
-        {}
-        let (size, rows) = (bytes.len(), (container.rows() - rows_before) as usize);
-        last_size = size.min(2 * block_size);
-        let end = container.position();
-        let datums = Datums { schema: schema.clone(), bytes, rows, rows_before };
+    let mut cutter = Cutter { origin, container, schema: schema.into(), block_size, last_size: 0 };
+    Ok(Box::new(std::iter::from_fn(move || cutter.next().transpose())))
+}
+
+/// Joins the file's blocks to ours.
+struct Cutter {
+    origin: Arc<Origin>,
+    container: Container,
+    schema: Arc<Schema>,
+    block_size: usize,
+    last_size: usize,
+}
+
+impl Cutter {
+    fn next(&mut self) -> Result<Option<Block>> {
+        let rows_before = self.container.rows();
+        let mut bytes = Vec::with_capacity(self.last_size + self.last_size / 8);
+        let (mut rows, mut size) = (0, 0);
+        while self.container.read(&mut bytes)? {
+            rows = (self.container.rows() - rows_before) as usize;
+            size = bytes.len().max(rows.saturating_mul(self.schema.width.max(1) as usize));
+            if size >= self.block_size || !self.container.has_more() {
+                break;
+            }
+        }
+        if size / MOST_GROWTH > self.origin.limits.max_record_size.max(self.block_size) {
+            let cause = format!("an Avro block decodes to {size} bytes: raise --max-record-size");
+            return Err(self.origin.invalid(cause));
+        }
+        self.last_size = bytes.len().min(2 * self.block_size);
+        let datums = Datums { schema: self.schema.clone(), bytes, rows, rows_before };
         let records = Batched::new(datums, rows_before);
-        Ok((rows > 0).then(|| Block::new(&origin, records, size.max(rows), end)))
-    };
-    Ok(Box::new(std::iter::from_fn(move || next().transpose())))
+        Ok((rows > 0).then(|| Block::new(&self.origin, records, size, self.container.position())))
+    }
 }
 
 /// Encoded records, one after another.

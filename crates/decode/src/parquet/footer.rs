@@ -15,6 +15,7 @@ use parquet::{
 };
 
 use super::object::Object;
+use crate::stored::too_deep;
 
 pub(super) const MAGIC: &[u8] = b"PAR1";
 
@@ -42,9 +43,7 @@ pub(super) fn read(object: &Object, tail: Bytes) -> Result<ArrowReaderMetadata> 
         leaf.path().parts().len().saturating_sub(leaf.max_rep_level().unsigned_abs().into())
     };
     if leaves.columns().iter().any(|leaf| depth(leaf) > limits.max_depth) {
-        let cause =
-            format!("a column nests more than {} deep: raise --max-depth", limits.max_depth);
-        return Err(object.origin.invalid(cause));
+        return Err(object.origin.invalid(too_deep(limits.max_depth)));
     }
     let load = |options| ArrowReaderMetadata::try_new(metadata.clone(), options).map_err(damaged);
     let stored = load(ArrowReaderOptions::new())?;

@@ -118,6 +118,11 @@ impl Records for StoredRecords {
     }
 }
 
+/// Why a file's schema is refused.
+pub(crate) fn too_deep(limit: usize) -> String {
+    format!("a column nests more than {limit} deep: raise --max-depth")
+}
+
 pub(crate) fn column_names(schema: &Schema) -> Arc<[String]> {
     distinct(&Vec::from_iter(schema.fields().iter().map(|field| field.name())))
 }

@@ -91,9 +91,27 @@ fn compressed_blocks_are_checked_and_bounded() {
 #[test]
 fn records_without_bytes_still_make_small_blocks() {
     let bytes = file(&json!("null"), "null", &vec![(60_000, Vec::new()); 40]);
-    let blocks = case("in.avro", bytes).with(|it| it.block_size = 100_000).blocks(None).unwrap();
+    let blocks = case("in.avro", bytes).with(|it| it.block_size = 800_000).blocks(None).unwrap();
     let ends = blocks.iter().map(|block| block.end().records);
     assert!(ends.eq((1..=20).map(|block| block * 120_000)));
+}
+
+#[test]
+fn a_schema_that_unfolds_past_the_limits_is_refused() {
+    let lists = json!({"type": "array", "items": {"type": "array", "items": "long"}});
+    let nested = |depth| values(lists.clone(), &[b"\0"]).with(|it| it.limits.max_depth = depth);
+    nested(3).gives("v: list<list<int64>>", &["[[]]"]);
+    nested(2).fails(&["--max-depth"]);
+
+    let doubled =
+        (1..40).fold(json!({"type": "fixed", "name": "n.r0", "size": 0}), |half, level| {
+            let other = format!("n.r{}", level - 1);
+            let fields = json!([{"name": "a", "type": half}, {"name": "b", "type": other}]);
+            json!({"type": "record", "name": format!("n.r{level}"), "fields": fields})
+        });
+    values(doubled, &[b""]).fails(&["unfolds", "--max-record-size"]);
+    let huge = json!(["null", {"type": "fixed", "name": "f", "size": 1 << 30}]);
+    case("in.avro", file(&huge, "null", &[(99, vec![0; 99])])).fails(&["--max-record-size"]);
 }
 
 #[test]
