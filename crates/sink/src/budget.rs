@@ -5,11 +5,10 @@ use std::sync::{
     atomic::{AtomicUsize, Ordering::Relaxed},
 };
 
-use bucketline_core::Result;
 use bucketline_store::Store;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use crate::{roll::Fill, shared::lock, task::blocking};
+use crate::{roll::Fill, shared::lock};
 
 /// Past this many, splitting each chunk among writers costs more than sorting does.
 const MOST_STREAMS: usize = 16;
@@ -38,7 +37,7 @@ pub(crate) struct Budget {
     /// The most that staged uploads may hold before they go to disk.
     pub shelf: usize,
     /// The most that records may take while they wait to be sorted. As much again may be on its
-    /// way to disk.
+    /// way to disk, together with its sorted copy.
     pub held: usize,
     /// The bytes of a sorted run that are written or read at once.
     pub page: usize,
@@ -48,8 +47,6 @@ pub(crate) struct Budget {
     draining: Gate,
     /// The most that one of those holds, in its encoder and its upload.
     object: usize,
-    /// Turns to compute.
-    cores: Semaphore,
 }
 
 impl Budget {
@@ -69,19 +66,8 @@ impl Budget {
             page: (memory / 2048).clamp(16 << 10, 512 << 10),
             streams: (memory / 4 / upload.max(1)).clamp(2, MOST_STREAMS),
             draining: Gate { least: draining.most / crowd, ..draining },
-            cores: Semaphore::new(rayon::current_num_threads() + 1),
             object: upload + ENCODER,
         }
-    }
-
-    /// Runs `work` on the thread pool, once it has a turn. Allocators keep memory for each thread,
-    /// so the work of thousands of objects must not spread over as many threads as it can get.
-    pub async fn compute<T: Send + 'static>(
-        &self,
-        work: impl FnOnce() -> Result<T> + Send + 'static,
-    ) -> Result<T> {
-        let _turn = self.cores.acquire().await;
-        blocking(move || rayon::scope(|_| work())).await
     }
 
     /// Waits until there is room to write an object from `input` bytes of records.

@@ -24,7 +24,7 @@ pub(crate) struct Object {
     route: Route,
     /// Its final name in the store.
     name: String,
-    /// Away while it works on a blocking thread.
+    /// Away while it works on the pool.
     encoder: Option<Encoder>,
     upload: Box<dyn Upload>,
     /// The encoder's memory that a flush does not free.
@@ -106,8 +106,8 @@ impl Object {
             fill.input += chunk.memory_size() as u64;
         }
         let (sender, mut made) = mpsc::unbounded_channel();
-        let encoding = shared.budget.compute(move || {
-            let emit = |pieces: Vec<Bytes>| pieces.into_iter().for_each(|it| _ = sender.send(it));
+        let encoding = shared.pool.run(move || {
+            let emit = |pieces: Vec<Bytes>| _ = (!pieces.is_empty()).then(|| sender.send(pieces));
             for one in queued {
                 emit(encoder.take());
                 encoder.write(&one.chunk)?;
@@ -117,10 +117,12 @@ impl Object {
             Ok(outcome)
         });
         let sending = async {
-            while let Some(piece) = made.recv().await {
-                let size = piece.len() as u64;
-                upload.write(piece).await?;
-                shared.bytes_written.fetch_add(size, Relaxed);
+            while let Some(pieces) = made.recv().await {
+                for piece in pieces {
+                    let size = piece.len() as u64;
+                    upload.write(piece).await?;
+                    shared.bytes_written.fetch_add(size, Relaxed);
+                }
             }
             Ok(())
         };
@@ -161,7 +163,7 @@ async fn hold(shared: &Arc<Shared>, staged: Staged, target: String) -> Result<Pe
             return Ok(Pending::Finalize(Shelved::Memory(staged)));
         }
         let keeper = shared.clone();
-        return shared.budget.compute(move || keeper.shelve(&staged).map(Pending::Finalize)).await;
+        return shared.pool.run(move || keeper.shelve(&staged).map(Pending::Finalize)).await;
     }
     let source = shared.plan.place.store.finalize(&staged).await?;
     Ok(Pending::Rename { source: source.into(), target })

@@ -20,11 +20,13 @@ use crate::{
     plan::Plan,
     roll::SMALL_OBJECT,
     shelf::{Shelf, Shelved},
+    task::Pool,
 };
 
 pub(crate) struct Shared {
     pub plan: Plan,
     pub budget: Budget,
+    pub pool: Pool,
     pub objects_opened: AtomicUsize,
     pub partitions: AtomicUsize,
     pub bytes_written: AtomicU64,
@@ -44,6 +46,7 @@ impl Shared {
             wanted_size: plan.settings.roll_size.unwrap_or(u64::MAX).into(),
             plan,
             budget,
+            pool: Pool::default(),
             objects_opened: 0.into(),
             partitions: 0.into(),
             bytes_written: 0.into(),

@@ -18,7 +18,7 @@ use crate::{
     plan::Route,
     roll::Fill,
     shared::Shared,
-    task::joined,
+    task::{Pool, joined},
     writer::Writer,
 };
 
@@ -44,6 +44,10 @@ impl Writers {
 
     pub fn budget(&self) -> &Budget {
         &self.shared.budget
+    }
+
+    pub fn pool(&self) -> &Pool {
+        &self.shared.pool
     }
 
     pub fn has(&self, route: &Route) -> bool {

@@ -38,7 +38,10 @@ struct Records {
 #[derive(Clone, Copy, Debug)]
 enum Form {
     RecordBatch,
+    /// A batch's worth at a time. The sink learns the types from the first rows.
     Serde,
+    /// All in one call. The sink learns the types from all rows.
+    SerdeAtOnce,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -56,7 +59,7 @@ async fn main() -> Result<()> {
     let batches = events.chunks(BATCH_ROWS).map(to_batch).collect::<Result<_>>()?;
     let records = Records { events, batches };
     println!("\n| case | tool | seconds | speed | output |\n|---|---|--:|--:|--:|");
-    for form in [Form::RecordBatch, Form::Serde] {
+    for form in [Form::RecordBatch, Form::Serde, Form::SerdeAtOnce] {
         let mut results = [Tool::Bucketline, Tool::ArrowWriter].map(|tool| (tool, f64::MAX, 0));
         for _ in 0..runs.parse()? {
             for (tool, best, size) in &mut results {
@@ -98,11 +101,14 @@ impl Records {
         let place = Place::open(folder.to_str().context("the folder's name is not UTF-8")?)?;
         let encoding = Encoding::new(Format::Parquet, None)?;
         let mut sink = Sink::new(place, Settings { encoding, ..Settings::default() })?;
-        sink.declare("events", self.batches[0].schema())?;
-        for (events, batch) in self.events.chunks(BATCH_ROWS).zip(&self.batches) {
-            match form {
-                Form::RecordBatch => sink.write("events", batch.clone()).await?,
-                Form::Serde => sink.write_rows("events", events).await?,
+        if let Form::RecordBatch = form {
+            for batch in &self.batches {
+                sink.write("events", batch.clone()).await?;
+            }
+        } else {
+            let at_once = if let Form::Serde = form { BATCH_ROWS } else { usize::MAX };
+            for events in self.events.chunks(at_once) {
+                sink.write_rows("events", events).await?;
             }
         }
         Ok(sink.commit().await?.entries.remove(0).uri.into())
@@ -119,7 +125,7 @@ impl Records {
         for (events, batch) in self.events.chunks(BATCH_ROWS).zip(&self.batches) {
             match form {
                 Form::RecordBatch => writer.write(batch)?,
-                Form::Serde => writer.write(&to_batch(events)?)?,
+                Form::Serde | Form::SerdeAtOnce => writer.write(&to_batch(events)?)?,
             }
             upload.put(mem::take(writer.inner_mut()).into());
         }

@@ -13,7 +13,7 @@ use bucketline_schema::{Kind, Moment, Number};
 use super::{floats::spelled, walk::Scalar};
 
 /// The integers that a double holds together with their neighbours.
-const EXACT_IN_DOUBLE: u64 = 1 << 53;
+pub(super) const EXACT_IN_DOUBLE: u64 = 1 << 53;
 
 pub(super) enum Leaf {
     Bool(Vec<bool>),

@@ -1,10 +1,14 @@
 //! Finds the columns that hold rows unchanged.
 
+use std::mem;
+
 use arrow_schema::SchemaRef;
 use bucketline_core::{Error, Result};
 use bucketline_schema::{Number, Overrides, Seen, Shape};
+use serde_json::Value;
 
 use super::{
+    leaf::EXACT_IN_DOUBLE,
     members::Members,
     walk::{Scalar, Target},
 };
@@ -19,6 +23,9 @@ pub(super) struct Learner {
     scalars: Seen,
     /// The least and the greatest, which stand for all.
     integers: Option<(i64, i64)>,
+    /// Their digits count only beside a number that a double cannot hold.
+    doubles: Vec<f64>,
+    has_digits: bool,
     items: Option<Box<Self>>,
     members: Option<Members<Self>>,
 }
@@ -31,6 +38,17 @@ impl Learner {
     }
 
     fn seen(mut self) -> Seen {
+        let is_inexact = |(least, greatest): (i64, i64)| {
+            least.unsigned_abs().max(greatest.unsigned_abs()) > EXACT_IN_DOUBLE
+        };
+        let are_all_needed = self.has_digits || self.integers.is_some_and(is_inexact);
+        for double in mem::take(&mut self.doubles).into_iter().take(if are_all_needed {
+            usize::MAX
+        } else {
+            1
+        }) {
+            self.scalar(Scalar::Digits(&Value::from(double).to_string()));
+        }
         for integer in self.integers.into_iter().flat_map(<[_; 2]>::from) {
             self.scalar(Scalar::Digits(&integer.to_string()));
         }
@@ -61,9 +79,10 @@ impl Target for Learner {
                 self.integers = Some((least.min(value), greatest.max(value)));
             }
             Scalar::Digits(text) => {
+                self.has_digits = true;
                 Number::scan(text.as_bytes()).inspect(|it| self.scalars.see_number(it));
             }
-            // Their digits decide whether a decimal can hold them.
+            Scalar::Double(value) if value.is_finite() => self.doubles.push(value),
             Scalar::Single(_) | Scalar::Double(_) => return false,
         }
         true

@@ -11,6 +11,7 @@ use tokio::{
 use super::{
     failed,
     held::{Held, sort},
+    page::Page,
     records::{alike, unpacked},
     runs::Runs,
 };
@@ -18,7 +19,7 @@ use crate::{
     partition::Routed,
     plan::Route,
     roll::Fill,
-    task::{blocking, joined},
+    task::{Pool, blocking, joined},
     writers::Writers,
 };
 
@@ -94,9 +95,12 @@ impl Shuffle {
         }
         let waiting = self.lanes.iter_mut().filter(|lane| lane.way == Way::Held);
         waiting.for_each(|lane| lane.way = Way::Spilled);
-        let (mut runs, held, page) = (self.runs().await?, self.take_held(), writers.budget().page);
-        let write = move || sort(held)?.map_or(Ok(()), |run| runs.add(run, page)).map(|()| runs);
-        self.runs = Some(spawn_blocking(move || write().map_err(failed)));
+        let (mut runs, page) = (self.runs().await?, writers.budget().page);
+        let sorted = self.sorted(writers.pool());
+        self.runs = Some(tokio::spawn(async move {
+            let Some(run) = sorted.await? else { return Ok(runs) };
+            blocking(move || runs.add(run, page).map(|()| runs).map_err(failed)).await
+        }));
         Ok(())
     }
 
@@ -124,10 +128,11 @@ impl Shuffle {
         for id in &self.streamed {
             writers.finish(&self.lanes[*id as usize].route).await?;
         }
-        let (runs, held, page) = (self.runs().await?, self.take_held(), writers.budget().page);
+        let (runs, page) = (self.runs().await?, writers.budget().page);
+        let last = self.sorted(writers.pool()).await?;
         let (sender, mut merged) = mpsc::channel(2);
         let merging = spawn_blocking(move || {
-            for page in runs.merge(sort(held)?, PIECE.min(8 * page))? {
+            for page in runs.merge(last, PIECE.min(8 * page))? {
                 if sender.blocking_send(page?).is_err() {
                     break;
                 }
@@ -183,6 +188,12 @@ impl Shuffle {
         self.held_bytes += rest.as_ref().map_or(0, Held::memory_size);
         self.held.extend(rest);
         Ok(())
+    }
+
+    /// Empties the buffer, and starts to sort its records.
+    fn sorted(&mut self, pool: &Pool) -> impl Future<Output = Result<Option<Page>>> + use<> {
+        let held = self.take_held();
+        pool.run(move || sort(held).map_err(failed))
     }
 
     fn take_held(&mut self) -> Vec<Held> {

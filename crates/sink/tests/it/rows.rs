@@ -232,6 +232,13 @@ async fn declared_columns_take_typed_values_exactly() {
 }
 
 #[tokio::test]
+async fn doubles_beside_a_large_integer_become_a_decimal_of_all_their_digits() {
+    let rows = [json!(0.5), json!(0.125), json!(i64::MAX)].map(|v| json!({"v": v}));
+    assert_eq!(through_parquet(None, &rows).await.unwrap().0, "decimal(38,3)");
+    assert_eq!(through_parquet(None, &rows[..2]).await.unwrap().0, "float64");
+}
+
+#[tokio::test]
 async fn many_rows_share_their_columns_and_are_never_half_written() {
     let rows: Vec<_> =
         (0..100_000).map(|id| json!({"id": id})).chain([json!({"id": -1, "late": 1})]).collect();
