@@ -50,6 +50,15 @@ def select(columns: str, query: str) -> Rows:
     return rows
 
 
+@pytest.mark.parametrize("has_state", [False, True])
+def test_the_printed_query_follows_moved_objects(tmp_path: Path, has_state: bool) -> None:
+    flags = ["--to", "parquet", "--after-write", f"mv {tmp_path}/moved/"]
+    flags += ["--state", str(tmp_path / "state")] * has_state
+    db = duckdb.connect(config={"autoinstall_known_extensions": False})
+    found = db.sql(write(ndjson(tmp_path, ROWS), *flags)).project("id").fetchall()
+    assert found == [(row["id"],) for row in ROWS]
+
+
 @pytest.mark.parametrize("to", ["parquet", "ndjson", "csv"])
 def test_the_printed_query(tmp_path: Path, to: str) -> None:
     query = write(ndjson(tmp_path, ROWS), "--to", to, "--partition-by", KEYS)

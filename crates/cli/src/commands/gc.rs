@@ -26,7 +26,7 @@ impl Gc {
         let found = leftovers(&root, Timestamp::now()).await?;
         for object in &found {
             if delete {
-                root.store.delete(&object.name, object.generation).await?;
+                root.store.delete_if_live(&object.name, object.generation).await?;
             }
             let uri = root.store.uri(&object.name);
             if context.common.json {

@@ -1,6 +1,7 @@
 //! The DuckDB query that reads what a run wrote.
 
 use bucketline::{
+    executor::Action,
     pipeline::{Settings, Summary},
     sink::{Column, Format, Mode},
     store::Place,
@@ -32,7 +33,9 @@ pub fn query(
         }
         None => (format!("{folder}/**/{run}*{extension}"), ""),
     };
-    let hive = summary.partitions.get(resource).map(|keys| hive_options(keys)).unwrap_or_default();
+    let is_moved = settings.after_write.as_ref().is_some_and(Action::removes_source);
+    let hive = summary.partitions.get(resource).filter(|_| !is_moved);
+    let hive = hive.map(|keys| hive_options(keys)).unwrap_or_default();
     let (function, dialect) = match encoding.format() {
         Format::Parquet => ("read_parquet", ""),
         Format::Avro => ("read_avro", ""),
@@ -40,7 +43,25 @@ pub fn query(
         Format::StringBody => ("read_csv", LINES_DIALECT),
         _ => ("read_json", ""),
     };
-    format!("SELECT * FROM {function}('{files}'{dialect}{options}{hive});")
+    let select =
+        |files: &str| format!("SELECT * FROM {function}({files}{dialect}{options}{hive});");
+    match summary.manifests.first() {
+        Some(manifest) if is_moved => {
+            format!("{} {}", listed(resource, manifest, run), select("getvariable('files')"))
+        }
+        _ => select(&format!("'{files}'")),
+    }
+}
+
+/// Sets the variable `files` to where the manifests of `run` say that its objects were moved.
+fn listed(resource: &str, manifest: &str, run: &str) -> String {
+    let runs = manifest.rsplit_once(&format!("/{run}/")).map_or(manifest, |(runs, _)| runs);
+    let manifests = format!("{}/{run}/**/_SUCCESS.json", literal(runs));
+    format!(
+        "SET VARIABLE files = (SELECT list(it.uri) FROM read_json('{manifests}'), \
+         unnest(resources) AS each(it) WHERE it.name = '{}');",
+        resource.replace('\'', "''")
+    )
 }
 
 /// Left to itself, DuckDB guesses the types of folders, and reads `00412` as a number.

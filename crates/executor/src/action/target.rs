@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use bucketline_core::{Error, Location, Result};
+use bucketline_core::{Error, Location, Result, is_plain_path};
 use bucketline_layout::{Context, Template, Values};
 use bucketline_store::Place;
 
@@ -84,12 +84,11 @@ impl Target {
         if pattern.is_empty() || pattern.ends_with('/') {
             uri += subject.map_or("", Subject::path);
         }
-        let is_odd = |part: &str| matches!(part, "" | "." | "..") || part.contains('\0');
         let fault = match uri.parse().map_err(|error: Error| Error::data(error.to_string()))? {
             Location::Gcs { name, .. } if name.is_empty() => "the name is empty",
             Location::Gcs { .. } => return Ok(uri),
             _ if !Path::new(&uri).is_absolute() => "a record's uri must be absolute",
-            _ if uri[1..].split('/').any(is_odd) => {
+            _ if !is_plain_path(&uri[1..]) || uri.contains('\0') => {
                 "a local name cannot hold a NUL, or a part that is empty, `.` or `..`"
             }
             _ => return Ok(uri),
