@@ -2,6 +2,8 @@
 
 use std::{cmp::Reverse, collections::BinaryHeap, iter, rc::Rc};
 
+use rayon::prelude::*;
+
 use super::{
     Result,
     file::{self, Pages},
@@ -75,10 +77,9 @@ impl Cursor {
             span.rows == 0
         });
         if self.spans.is_empty()
-            && let Some(mut rest) = self.rest.take()
-            && let Some(page) = rest.next()
+            && let Some(page) = self.rest.as_mut().and_then(Pages::next)
         {
-            *self = Self::new(page?, Some(rest));
+            *self = Self::new(page?, self.rest.take());
         }
         Ok(self.spans.last().map(|span| span.id))
     }
@@ -123,5 +124,13 @@ impl Merge {
         let sources: Vec<_> = sources.iter().map(Rc::as_ref).collect();
         let page = || Ok(Page { spans, records: Records::new(join(&sources, &stretches)?) });
         (!stretches.is_empty()).then(page).transpose()
+    }
+}
+
+/// Closing a file frees its cached pages, which is slow enough to share among the cores.
+impl Drop for Merge {
+    fn drop(&mut self) {
+        let files: Vec<_> = self.cursors.drain(..).filter_map(|cursor| cursor.rest).collect();
+        files.into_par_iter().for_each(drop);
     }
 }
