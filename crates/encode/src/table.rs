@@ -1,9 +1,9 @@
 //! What the formats with fixed columns ask of a chunk.
 
 use arrow_array::{RecordBatch, new_null_array};
-use arrow_schema::{DataType, Schema, SchemaRef};
+use arrow_schema::{DataType, SchemaRef};
 use bucketline_core::{Error, Result};
-use bucketline_schema::Chunk;
+use bucketline_schema::{Chunk, column_change};
 
 /// The columns of one object, which its first batch fixes.
 pub(crate) struct Table {
@@ -26,7 +26,7 @@ impl Table {
             (0, rows @ 1..) => placeholder(rows),
             _ => batch.clone(),
         };
-        match change(self.first.get_or_insert_with(|| batch.schema()), batch.schema_ref()) {
+        match column_change(self.first.get_or_insert_with(|| batch.schema()), batch.schema_ref()) {
             None => Ok(batch),
             Some(change) => Err(Error::drift(format!(
                 "the columns changed inside one {format} object: {change}"
@@ -39,12 +39,4 @@ impl Table {
 fn placeholder(rows: usize) -> RecordBatch {
     let nulls = new_null_array(&DataType::Utf8, rows);
     RecordBatch::try_from_iter([("_empty", nulls)]).expect("one column is a valid batch")
-}
-
-fn change(first: &Schema, next: &Schema) -> Option<String> {
-    let (first, next) = (first.fields(), next.fields());
-    (first != next).then(|| match first.iter().zip(next).find(|(first, next)| first != next) {
-        Some((first, next)) => format!("{first} became {next}"),
-        None => format!("{} columns became {}", first.len(), next.len()),
-    })
 }

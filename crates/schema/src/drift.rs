@@ -2,13 +2,22 @@
 
 use std::str::FromStr;
 
-use arrow_schema::DataType;
+use arrow_schema::{DataType, Schema};
 use bucketline_core::{Error, Result, parse_choice};
 
 use crate::{Column, Columns, Kind, Overrides, Rule, Shape};
 
 /// The JSON column that keeps what fits no other, as `{"column": value}`.
 pub const RESCUED: &str = "_rescued";
+
+/// The first difference between the columns of two schemas, in words, if there is one.
+pub fn column_change(first: &Schema, next: &Schema) -> Option<String> {
+    let (first, next) = (first.fields(), next.fields());
+    (first != next).then(|| match first.iter().zip(next).find(|(first, next)| first != next) {
+        Some((first, next)) => format!("{first} became {next}"),
+        None => format!("{} columns became {}", first.len(), next.len()),
+    })
+}
 
 /// What to do when records depart from published columns, or from a schema file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -35,7 +35,7 @@ mod spelling;
 pub use chunk::{AVRO_NAME_KEY, Chunk, JSON_TEXT_KEY, JsonLines};
 pub use columns::{Column, Columns, Rule};
 pub use digits::{short_float, short_integer};
-pub use drift::{OnDrift, RESCUED};
+pub use drift::{OnDrift, RESCUED, column_change};
 pub use kind::{Kind, UTC};
 pub use moment::Moment;
 pub use number::{MAX_DECIMAL_DIGITS, Number};

@@ -1,10 +1,10 @@
 //! What a write knows about one resource: its columns, and the folder that they allow.
 
-use arrow_schema::{Schema, SchemaRef};
+use arrow_schema::SchemaRef;
 use bucketline_core::{Error, ErrorKind, Result};
 use bucketline_layout::hive;
 use bucketline_manifest::Column;
-use bucketline_schema::{Chunk, type_name};
+use bucketline_schema::{Chunk, column_change, type_name};
 
 use crate::plan::{Plan, Route};
 
@@ -32,7 +32,8 @@ impl Resource {
     /// Fixes the columns, or checks that they are those already fixed.
     pub fn declare(&mut self, name: &str, schema: &SchemaRef, plan: &Plan) -> Result<()> {
         if let Some(known) = &self.schema {
-            return check_same(known, schema);
+            let drift = |it| Error::drift(format!("the columns changed inside one write: {it}"));
+            return column_change(known, schema).map(drift).map_or(Ok(()), Err);
         }
         self.schema = Some(schema.clone());
         self.check_route(name, plan, None).map(drop)
@@ -87,14 +88,4 @@ pub(crate) fn collision(column: &str, key: &str) -> Error {
         "readers would overwrite the column `{column}` with the folder `{key}=`: choose another \
          key with --partition, or move the column there with --partition-by {column}"
     ))
-}
-
-fn check_same(known: &Schema, next: &Schema) -> Result<()> {
-    let (known, next) = (known.fields(), next.fields());
-    let change = match known.iter().zip(next).find(|(known, next)| known != next) {
-        Some((known, next)) => format!("{known} became {next}"),
-        None if known.len() == next.len() => return Ok(()),
-        None => format!("{} columns became {}", known.len(), next.len()),
-    };
-    Err(Error::drift(format!("the columns changed inside one write: {change}")))
 }
