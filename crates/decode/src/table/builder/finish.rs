@@ -1,10 +1,10 @@
 use std::sync::Arc;
 
 use arrow_array::{
-    ArrayRef, BooleanArray, ListArray, StringArray, StructArray, make_array, new_empty_array,
-    new_null_array,
+    ArrayRef, BooleanArray, ListArray, StringArray, StructArray, builder::StringBuilder,
+    make_array, new_empty_array, new_null_array,
 };
-use arrow_buffer::OffsetBuffer;
+use arrow_buffer::{NullBuffer, OffsetBuffer};
 use arrow_schema::{ArrowError, DataType};
 use bucketline_core::{Error, Result};
 
@@ -39,9 +39,7 @@ impl Builder<'_> {
                 let arrays = parts.finish().map(|(_, part)| finish(part, rows));
                 Arc::new(StructArray::try_new(fields, arrays.collect::<Result<_, _>>()?, nulls)?)
             }
-            (_, DataType::Utf8) => {
-                Arc::new(StringArray::try_new(offsets(), self.text.into_vec().into(), nulls)?)
-            }
+            (_, DataType::Utf8) => Arc::new(strings(offsets(), self.text.into_vec(), nulls)?),
             (_, DataType::Boolean) => Arc::new(BooleanArray::new(to_bits(&values[..rows]), nulls)),
             (_, data_type) => {
                 let data = new_empty_array(&data_type).to_data().into_builder();
@@ -49,4 +47,23 @@ impl Builder<'_> {
             }
         })
     }
+}
+
+/// Arrow checks UTF-8 a byte at a time unless it is ASCII, which takes longer than a copy.
+fn strings(
+    ends: OffsetBuffer<i32>,
+    text: Vec<u8>,
+    nulls: Option<NullBuffer>,
+) -> Result<StringArray, ArrowError> {
+    if text.is_ascii() {
+        return StringArray::try_new(ends, text.into(), nulls);
+    }
+    let text =
+        simdutf8::basic::from_utf8(&text).map_err(|it| ArrowError::ExternalError(it.into()))?;
+    let mut copy = StringBuilder::with_capacity(ends.len(), text.len());
+    for (row, pair) in ends.windows(2).enumerate() {
+        let is_valid = nulls.as_ref().is_none_or(|it| it.is_valid(row));
+        copy.append_option(is_valid.then(|| &text[pair[0] as usize..pair[1] as usize]));
+    }
+    Ok(copy.finish())
 }
