@@ -163,11 +163,12 @@ fn long_match<S: Simd>(simd: S, text: &[u8], at: usize, distance: usize) -> usiz
     length.min(MAX_LENGTH)
 }
 
-/// The bytes before the next one that may part words, from 1 to [`RUN`]. One signed
-/// comparison finds controls, the space, the usual punctuation and all bytes past ASCII.
+/// The bytes before the next one that may part words, from 1 to [`RUN`].
 #[inline(always)]
 fn word_length<S: Simd>(simd: S, bytes: &[u8]) -> usize {
     let bytes = i8x16::simd_from(simd, std::array::from_fn(|at| bytes[at] as i8));
-    let ends = bytes.simd_lt(b'0' as i8).to_bitmask() as u32;
+    // As signed numbers, bytes past ASCII are as low as controls, the space and most punctuation.
+    // Brackets and their like end each row of 32 in ASCII's table.
+    let ends = (bytes.simd_lt(b'0' as i8) | (bytes & 0x1f).simd_gt(0x1a)).to_bitmask() as u32;
     (ends & !1 | 1 << RUN).trailing_zeros() as usize
 }
