@@ -1,22 +1,19 @@
 //! Avro container files, which keep their types. The splitter takes the compression off, so a
 //! block has a known size, and any thread decodes its records.
 
+mod arrays;
 mod codec;
+mod column;
 mod container;
-mod extent;
 mod schema;
-mod unwrap;
 
-use std::{
-    panic::{AssertUnwindSafe, catch_unwind},
-    sync::Arc,
-};
+use std::{fmt::Display, sync::Arc};
 
 use arrow_array::RecordBatch;
-use arrow_schema::ArrowError;
 use bucketline_core::{Error, Position, Result};
+use column::{Column, Input};
 use container::Container;
-use schema::Schema;
+use schema::Type;
 
 use crate::{
     Block,
@@ -28,13 +25,20 @@ use crate::{
 
 /// How many times the limit on its stored bytes a block may take once decoded. Nulls grow that way.
 const MOST_GROWTH: usize = 16;
+/// About the memory that the buffers of one type of a schema take.
+const PART_SIZE: usize = 256;
 
 pub(crate) fn open(stream: Stream, block_size: usize, from: Position) -> Result<Blocks> {
     let origin = stream.origin().clone();
     let (mut container, json) = Container::open(stream)?;
-    let schema = Schema::parse(&json, origin.limits).map_err(|cause| origin.invalid(cause))?;
+    let limits = origin.limits;
+    let schema = Type::parse(&json, limits.max_depth).map_err(|cause| origin.invalid(cause))?;
+    if schema.parts > (limits.max_record_size / PART_SIZE).max(limits.max_columns) as u64 {
+        let cause = format!("its Avro schema unfolds to {} types", schema.parts);
+        return Err(origin.invalid(format_args!("{cause}: raise --max-record-size")));
+    }
     container.skip_to(from.records)?;
-    let mut cutter = Cutter { origin, container, schema: schema.into(), block_size, last_size: 0 };
+    let mut cutter = Cutter { origin, container, schema, block_size, last_size: 0 };
     Ok(Box::new(std::iter::from_fn(move || cutter.next().transpose())))
 }
 
@@ -42,7 +46,7 @@ pub(crate) fn open(stream: Stream, block_size: usize, from: Position) -> Result<
 struct Cutter {
     origin: Arc<Origin>,
     container: Container,
-    schema: Arc<Schema>,
+    schema: Arc<Type>,
     block_size: usize,
     last_size: usize,
 }
@@ -54,17 +58,20 @@ impl Cutter {
         let (mut rows, mut size) = (0, 0);
         while self.container.read(&mut bytes)? {
             rows = (self.container.rows() - rows_before) as usize;
-            size = bytes.len().max(rows.saturating_mul(self.schema.width.max(1) as usize));
+            size = bytes.len().max(rows.saturating_mul(self.schema.width as usize));
             if size >= self.block_size || !self.container.has_more() {
                 break;
             }
         }
-        if size / MOST_GROWTH > self.origin.limits.max_record_size.max(self.block_size) {
+        let room =
+            self.origin.limits.max_record_size.max(self.block_size).saturating_mul(MOST_GROWTH);
+        if size > room {
             let cause = format!("an Avro block decodes to {size} bytes: raise --max-record-size");
             return Err(self.origin.invalid(cause));
         }
         self.last_size = bytes.len().min(2 * self.block_size);
-        let datums = Datums { schema: self.schema.clone(), bytes, rows, rows_before };
+        let datums =
+            Datums { schema: self.schema.clone(), bytes, rows, rows_before, room: room as u64 };
         let records = Batched::new(datums, rows_before);
         Ok((rows > 0).then(|| Block::new(&self.origin, records, size, self.container.position())))
     }
@@ -72,34 +79,30 @@ impl Cutter {
 
 /// Encoded records, one after another.
 struct Datums {
-    schema: Arc<Schema>,
+    schema: Arc<Type>,
     bytes: Vec<u8>,
     rows: usize,
     rows_before: u64,
-}
-
-impl Datums {
-    fn decode(&self) -> Result<RecordBatch, ArrowError> {
-        let (mut decoder, mut rest) = (self.schema.decoder(self.rows)?, &self.bytes[..]);
-        for _ in 0..self.rows {
-            rest = &rest[decoder.decode(rest)?..];
-        }
-        let batch = decoder.flush()?.filter(|_| rest.is_empty());
-        let surplus = || ArrowError::ParseError("bytes follow the last record".into());
-        unwrap::batch(&batch.ok_or_else(surplus)?)
-    }
+    /// The most bytes that the items of their arrays may decode to.
+    room: u64,
 }
 
 impl Batch for Datums {
     fn batch(&self) -> Result<(RecordBatch, Arc<[String]>)> {
         let (first, last) = (self.rows_before + 1, self.rows_before + self.rows as u64);
-        let damaged = |cause: String| {
+        let damaged = |cause: &dyn Display| {
             Error::data(format!("rows {first} to {last}: the Avro data is damaged: {cause}"))
         };
-        // The library may panic on damaged data, which is bad input like any other.
-        let batch = catch_unwind(AssertUnwindSafe(|| self.decode()))
-            .map_err(|_| damaged("it does not follow its schema".into()))?
-            .map_err(|error| damaged(error.to_string()))?;
+        let mut records = Column::new(&self.schema, self.rows);
+        let mut input = Input { bytes: &self.bytes, room: self.room };
+        if records.read_many(self.rows, &mut input).is_none() {
+            return Err(damaged(
+                &"it does not follow its schema, or decodes past --max-record-size",
+            ));
+        } else if !input.bytes.is_empty() {
+            return Err(damaged(&"bytes follow the last record"));
+        }
+        let batch = arrays::batch(records).map_err(|error| damaged(&error))?;
         let names = column_names(batch.schema_ref());
         Ok((batch, names))
     }

@@ -26,7 +26,7 @@ pub(super) fn holds(column: &Kind, stored: &Kind) -> bool {
 /// Gives `array` the type `to`, which is its own in another layout or a lossless widening of it.
 ///
 /// Struct fields are matched by name, and those that the array lacks are null.
-pub(crate) fn conform(array: &ArrayRef, to: &DataType) -> Result<ArrayRef, ArrowError> {
+pub(super) fn conform(array: &ArrayRef, to: &DataType) -> Result<ArrayRef, ArrowError> {
     let cast =
         |to| cast_with_options(array, to, &CastOptions { safe: false, ..Default::default() });
     let nulls = array.nulls().cloned();

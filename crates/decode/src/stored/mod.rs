@@ -1,6 +1,6 @@
 //! Records that come with their types, as an Arrow batch.
 
-pub(crate) mod conform;
+mod conform;
 pub(crate) mod render;
 mod rows;
 pub(crate) mod varint;

@@ -15,7 +15,7 @@ pub fn long(value: i64) -> Vec<u8> {
     [bytes, vec![rest as u8]].concat()
 }
 
-fn sized(bytes: impl AsRef<[u8]>) -> Vec<u8> {
+pub fn sized(bytes: impl AsRef<[u8]>) -> Vec<u8> {
     [&long(bytes.as_ref().len() as i64), bytes.as_ref()].concat()
 }
 
@@ -129,6 +129,18 @@ fn damage_is_an_error() {
         &[&whole[..], &[0x80; 30]].concat(),
     ] {
         case("in.avro", bytes).fails(&["in.avro", "damaged"]);
+    }
+    for (avro_type, value) in [
+        (json!("int"), long(1 << 31)),
+        (json!("long"), [&[0xff; 9][..], &[2]].concat()),
+        (json!("boolean"), vec![2]),
+        (json!("string"), sized(b"\xff")),
+        (json!(["null", "long"]), vec![4, 0]),
+        (json!({"type": "enum", "name": "e", "symbols": ["a"]}), long(-1)),
+        (json!({"type": "array", "items": "null"}), [long(1 << 30), long(0)].concat()),
+        (json!({"type": "bytes", "logicalType": "decimal", "precision": 9}), sized([1; 17])),
+    ] {
+        values(avro_type, &[&value]).fails(&["damaged"]);
     }
     case("in.avro", "a,b\n").fails(&["--from"]);
     values(json!(["null", "r"]), &[b"\0"]).fails(&["contains itself"]);

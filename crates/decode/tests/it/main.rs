@@ -1,6 +1,7 @@
 //! Tests of decoding through the public interface.
 
 mod avro;
+mod avro_oracle;
 mod binary;
 mod codecs;
 mod csv;
