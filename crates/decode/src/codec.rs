@@ -7,7 +7,11 @@ use std::{
 
 use bucketline_core::Result;
 
-use crate::{Input, block::Origin, text::Stream};
+use crate::{
+    Input,
+    block::Origin,
+    text::{Feed, Stream},
+};
 
 /// The extensions that say nothing about the format inside.
 pub(crate) const EXTENSIONS: [&str; 5] = ["gz", "gzip", "zst", "zstd", "bz2"];
@@ -24,9 +28,15 @@ pub(crate) fn open(
     input: &dyn Input,
     block_size: usize,
 ) -> Result<(Stream, bool)> {
-    let reader = input.open(None).map_err(|error| origin.failed(error))?;
-    let reader = Box::new(Source { reader, origin: origin.clone() });
-    let mut stream = Stream::new(origin, reader, input.size(), block_size);
+    let named = origin.clone();
+    let feed = match input.open_pieces() {
+        Some(pieces) => Feed::Pieces(pieces.map_err(move |error| named.failed(error).into())),
+        None => {
+            let reader = input.open(None).map_err(|error| origin.failed(error))?;
+            Feed::Reader(Box::new(Source { reader, origin: named }))
+        }
+    };
+    let mut stream = Stream::new(origin, feed, input.size(), block_size);
     for layer in 0..=MAX_LAYERS {
         let reader: Box<dyn Read + Send> = if stream.starts_with(b"\x1f\x8b")? {
             Box::new(flate2::read::MultiGzDecoder::new(stream.into_reader()))
@@ -39,7 +49,7 @@ pub(crate) fn open(
             return Ok((stream, layer > 0));
         };
         let size = input.size().map(|size| size.saturating_mul(TYPICAL_RATIO));
-        stream = Stream::new(origin, reader, size, block_size);
+        stream = Stream::new(origin, Feed::Reader(reader), size, block_size);
     }
     Err(origin.invalid(format_args!("compressed more than {MAX_LAYERS} times over")))
 }

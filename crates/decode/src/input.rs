@@ -7,6 +7,8 @@ use std::{
 use bucketline_core::Position;
 use bytes::Bytes;
 
+use crate::Pieces;
+
 /// The stored bytes of one object. All calls may block.
 ///
 /// An I/O error that carries a [`bucketline_core::Error`] reaches the caller unchanged.
@@ -16,6 +18,11 @@ pub trait Input: Send + Sync {
 
     /// Starts reading a range, or the whole object. Each call may be a network request.
     fn open(&self, range: Option<Range<u64>>) -> io::Result<Box<dyn Read + Send>>;
+
+    /// Starts reading the whole object in place of [`Self::open`], if it arrives in buffers anyway.
+    fn open_pieces(&self) -> Option<Pieces> {
+        None
+    }
 
     /// The records that a copy of an [unpacked](crate::unpack) pipe leaves out, in order. Each gap
     /// lies between two ends of blocks with the same `nesting`, past the first

@@ -67,6 +67,7 @@ mod lines;
 mod options;
 #[cfg(feature = "parquet")]
 mod parquet;
+mod pieces;
 mod splitter;
 #[cfg(any(feature = "avro", feature = "binary", feature = "csv", feature = "parquet"))]
 mod stored;
@@ -88,6 +89,7 @@ pub use input::Input;
 #[cfg(feature = "kv")]
 pub use kv::KvOptions;
 pub use options::{Format, Limits, Options};
+pub use pieces::Pieces;
 pub use splitter::Splitter;
 pub use text::{CsvOptions, DecimalMark, Encoding, HEAD_SIZE, JsonOptions, Warnings};
 pub use unpack::unpack;

@@ -7,10 +7,10 @@ use std::{
 };
 
 use bucketline_core::{Crc32c, ObjectInfo, Result};
-use bucketline_decode::Input;
+use bucketline_decode::{self as decode, Input};
 use bucketline_store::Store;
-use bytes::{Buf, Bytes};
-use futures::{TryStreamExt, stream::BoxStream};
+use bytes::Bytes;
+use futures::{StreamExt, TryStreamExt, stream::BoxStream};
 use tokio::runtime::Handle;
 
 /// What a decoder left unread of a whole object. Only at its end does a fault on the way show.
@@ -41,21 +41,30 @@ pub(crate) struct Streamed {
     pub rest: Rest,
 }
 
+impl Streamed {
+    fn pieces(&self, range: Option<Range<u64>>) -> decode::Pieces {
+        let _context = self.runtime.enter();
+        let checksum = self.checksum.clone().filter(|_| range.is_none());
+        decode::Pieces::new(StreamReader {
+            rest: range.is_none().then(|| self.rest.clone()),
+            stream: Some(self.store.read(&self.info, range)),
+            runtime: self.runtime.clone(),
+            checksum: checksum.map(|total| (Crc32c::default(), total)),
+        })
+    }
+}
+
 impl Input for Streamed {
     fn size(&self) -> Option<u64> {
         Some(self.info.size)
     }
 
     fn open(&self, range: Option<Range<u64>>) -> io::Result<Box<dyn Read + Send>> {
-        let _context = self.runtime.enter();
-        let checksum = self.checksum.clone().filter(|_| range.is_none());
-        Ok(Box::new(StreamReader {
-            rest: range.is_none().then(|| self.rest.clone()),
-            stream: Some(self.store.read(&self.info, range)),
-            runtime: self.runtime.clone(),
-            piece: Bytes::new(),
-            checksum: checksum.map(|total| (Crc32c::default(), total)),
-        }))
+        Ok(Box::new(self.pieces(range)))
+    }
+
+    fn open_pieces(&self) -> Option<decode::Pieces> {
+        Some(self.pieces(None))
     }
 }
 
@@ -63,7 +72,6 @@ struct StreamReader {
     stream: Option<Pieces>,
     rest: Option<Rest>,
     runtime: Handle,
-    piece: Bytes,
     checksum: Option<(Crc32c, Arc<OnceLock<Crc32c>>)>,
 }
 
@@ -75,21 +83,20 @@ impl Drop for StreamReader {
     }
 }
 
-impl Read for StreamReader {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while let Some(stream) = self.stream.as_mut().filter(|_| self.piece.is_empty()) {
-            let piece = self.runtime.block_on(stream.try_next())?;
-            match (&mut self.checksum, &piece) {
-                (Some((sum, _)), Some(piece)) => sum.update(piece),
-                (Some((sum, total)), None) => drop(total.set(*sum)),
-                (None, _) => {}
-            }
-            match piece {
-                Some(piece) => self.piece = piece,
-                None => self.stream = None,
-            }
+impl Iterator for StreamReader {
+    type Item = io::Result<Bytes>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let piece = self.runtime.block_on(self.stream.as_mut()?.next());
+        match (&mut self.checksum, &piece) {
+            (Some((sum, _)), Some(Ok(piece))) => sum.update(piece),
+            (Some((sum, total)), None) => drop(total.set(*sum)),
+            _ => {}
         }
-        (&mut self.piece).reader().read(buffer)
+        if piece.is_none() {
+            self.stream = None;
+        }
+        piece.map(|piece| Ok(piece?))
     }
 }
 

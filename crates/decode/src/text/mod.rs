@@ -20,7 +20,7 @@ pub(crate) use key::{Key, KeyGuesses};
 use memchr::memchr_iter;
 pub use options::{CsvOptions, DecimalMark, JsonOptions, Warnings};
 pub use stream::HEAD_SIZE;
-pub(crate) use stream::{Stream, unreadable};
+pub(crate) use stream::{Feed, Stream, unreadable};
 pub(crate) use strings::{compact, hex, plain_length, quote};
 pub(crate) use tape::Tape;
 

@@ -9,16 +9,31 @@ use bytes::BytesMut;
 use memchr::memchr_iter;
 
 use super::{Encoding, RECORD_MARGIN, Text, encoding::Transcoder};
-use crate::block::Origin;
+use crate::{Pieces, block::Origin};
 
 /// How much of the start of an object may decide how it is read.
 pub const HEAD_SIZE: usize = 64 << 10;
+
+/// Where the bytes of a stream come from.
+pub(crate) enum Feed {
+    Reader(Box<dyn Read + Send>),
+    Pieces(Pieces),
+}
+
+impl Read for Feed {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        match self {
+            Self::Reader(reader) => reader.read(buffer),
+            Self::Pieces(pieces) => pieces.read(buffer),
+        }
+    }
+}
 
 /// A reader, and the bytes that were read from it and not yet taken.
 pub(crate) struct Stream {
     origin: Arc<Origin>,
     /// `None` once it has ended.
-    reader: Option<Box<dyn Read + Send>>,
+    reader: Option<Feed>,
     /// Damage that was met after the buffered bytes, and is reported once they are used.
     damage: Option<Error>,
     /// The first `filled` bytes are input. The rest is room for more.
@@ -35,12 +50,7 @@ pub(crate) struct Stream {
 
 impl Stream {
     /// `size` is the expected number of bytes, or `None` for a pipe.
-    pub fn new(
-        origin: &Arc<Origin>,
-        reader: Box<dyn Read + Send>,
-        size: Option<u64>,
-        block_size: usize,
-    ) -> Self {
+    pub fn new(origin: &Arc<Origin>, reader: Feed, size: Option<u64>, block_size: usize) -> Self {
         let block_size = block_size.max(1);
         // One spare byte lets the first fill see the end of a small object.
         let expected = size.map_or(HEAD_SIZE as u64, |size| size.saturating_add(1));
@@ -103,10 +113,11 @@ impl Stream {
     pub fn fill(&mut self) -> Result<()> {
         if let Some(damage) = &self.damage {
             return Err(damage.clone());
-        } else if self.filled == self.buffer.len() {
-            self.grow();
         }
         let before = self.filled;
+        if self.filled == self.buffer.len() {
+            self.grow();
+        }
         while let Some(reader) = &mut self.reader {
             match reader.read(&mut self.buffer[self.filled..]) {
                 Ok(0) => self.reader = None,
@@ -128,6 +139,14 @@ impl Stream {
     }
 
     fn grow(&mut self) {
+        if let Some(Feed::Pieces(pieces)) = &mut self.reader
+            && let Some(mut piece) = pieces.take_over(self.filled, self.block_size)
+        {
+            self.filled = piece.len();
+            piece.resize(piece.capacity().min(self.filled + HEAD_SIZE), 0);
+            self.buffer = piece;
+            return;
+        }
         let largest = self.origin.limits.max_record_size.saturating_add(2 * RECORD_MARGIN);
         let doubled = (2 * self.filled).min(largest.max(self.filled + RECORD_MARGIN));
         let mut buffer = BytesMut::zeroed(self.next_size.max(doubled));
@@ -174,7 +193,7 @@ impl Stream {
         let size = (!self.is_pipe).then_some(2 * self.filled as u64);
         Ok(Self::new(
             &origin,
-            Box::new(Transcoder::new(self.into_reader(), encoding)),
+            Feed::Reader(Box::new(Transcoder::new(self.into_reader(), encoding))),
             size,
             block_size,
         ))
@@ -219,8 +238,8 @@ impl Stream {
     pub fn into_reader(mut self) -> impl Read + Send {
         self.buffer.truncate(self.filled);
         let rest = match self.damage {
-            Some(damage) => Box::new(Damaged(damage)),
-            None => self.reader.unwrap_or_else(|| Box::new(io::empty())),
+            Some(damage) => Feed::Reader(Box::new(Damaged(damage))),
+            None => self.reader.unwrap_or_else(|| Feed::Reader(Box::new(io::empty()))),
         };
         io::Cursor::new(self.buffer).chain(rest)
     }

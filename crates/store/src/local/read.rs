@@ -15,6 +15,9 @@ use crate::task::{Task, one_ahead};
 
 const BUFFER: u64 = 1 << 20;
 
+/// Capacity past a piece that more follow, where a reader can complete its last record in place.
+const SPARE: u64 = 8 << 10;
+
 pub(super) fn read(object: &ObjectInfo, range: Range<u64>) -> BoxStream<'static, Result<Bytes>> {
     let name = object.name.clone();
     one_ahead(Reading { name, generation: object.generation, range, file: None }, |mut reading| {
@@ -42,7 +45,8 @@ impl Reading {
             empty => empty.insert(File::open(&path).map_err(&failed)?),
         };
         let length = BUFFER.min(self.range.end - self.range.start);
-        let mut buffer = Vec::with_capacity(length as usize);
+        let spare = SPARE.min(self.range.end - self.range.start - length);
+        let mut buffer = Vec::with_capacity((length + spare) as usize);
         file.seek(SeekFrom::Start(self.range.start)).map_err(&failed)?;
         file.take(length).read_to_end(&mut buffer).map_err(&failed)?;
         // Checked after the read, so that no byte of a later version is handed out.
