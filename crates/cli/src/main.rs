@@ -8,6 +8,7 @@
 //! bucketline run examples/orders.csv out --to parquet
 //! ```
 
+mod allocator;
 mod args;
 mod commands;
 mod exit;
@@ -17,9 +18,6 @@ mod signals;
 mod ui;
 
 use std::process::ExitCode;
-
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     let given = job::Given::parse();
