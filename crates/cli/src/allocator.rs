@@ -11,5 +11,5 @@ static ALLOCATOR: tikv_jemallocator::Jemalloc = tikv_jemallocator::Jemalloc;
 #[cfg(target_os = "linux")]
 #[expect(unsafe_code, reason = "jemalloc reads its options from the symbol of this name")]
 #[unsafe(export_name = "_rjem_malloc_conf")]
-static OPTIONS: &u8 = &c"narenas_ratio:0.25,lg_extent_max_active_fit:20,thp:always,tcache_max:4096"
-    .to_bytes_with_nul()[0];
+static OPTIONS: &u8 =
+    &c"narenas_ratio:0.25,lg_extent_max_active_fit:20,thp:always".to_bytes_with_nul()[0];

@@ -34,6 +34,8 @@ pub(crate) struct Budget {
     pub encoders: usize,
     /// What they buffer now.
     pub buffered: Arc<AtomicUsize>,
+    /// Row groups that wait for their upload while the next is encoded.
+    pub bursts: Arc<Semaphore>,
     /// The most that staged uploads may hold before they go to disk.
     pub shelf: usize,
     /// The most that records may take while they wait to be sorted. As much again may be on its
@@ -61,6 +63,7 @@ impl Budget {
             rolling: Gate::new((memory / 16).min(32 << 20), 2),
             encoders: memory / 4,
             buffered: Arc::default(),
+            bursts: Semaphore::new((memory / 8 / ENCODER).min(MOST_STREAMS)).into(),
             shelf: memory / 32,
             held: (memory / 16).min(256 << 20),
             page: (memory / 2048).clamp(16 << 10, 512 << 10),

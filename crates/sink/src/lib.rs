@@ -33,6 +33,7 @@ mod budget;
 mod dispatch;
 mod naming;
 mod object;
+mod outlet;
 mod partition;
 mod pending;
 mod plan;

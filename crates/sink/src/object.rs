@@ -5,12 +5,13 @@ use std::sync::{Arc, atomic::Ordering::Relaxed};
 use bucketline_core::Result;
 use bucketline_encode::Encoder;
 use bucketline_manifest::{Closed, Entry};
-use bucketline_store::{Staged, Upload, WriteOptions};
+use bucketline_store::{Staged, WriteOptions};
 use bytes::Bytes;
 use futures::{TryFutureExt, future::try_join};
 use tokio::sync::mpsc;
 
 use crate::{
+    outlet::Outlet,
     pending::{Pending, SYNCED_ALONE},
     plan::Route,
     queued::Queued,
@@ -26,7 +27,7 @@ pub(crate) struct Object {
     name: String,
     /// Away while it works on the pool.
     encoder: Option<Encoder>,
-    upload: Box<dyn Upload>,
+    upload: Outlet,
     /// The encoder's memory that a flush does not free.
     floor: usize,
     pub fill: Fill,
@@ -39,8 +40,9 @@ impl Object {
         let (name, staging) = (plan.object_name(route, part, number)?, plan.staging_name(number));
         let synced_with = (number >= SYNCED_ALONE).then(|| plan.place.folder());
         let options = WriteOptions { synced_with, ..plan.write_options()? };
+        let upload = plan.place.store.upload(staging.as_ref().unwrap_or(&name), &options).await?;
         Ok(Self {
-            upload: plan.place.store.upload(staging.as_ref().unwrap_or(&name), &options).await?,
+            upload: Outlet::new(shared, upload),
             encoder: Some(Encoder::new(plan.settings.encoding)),
             shared: shared.clone(),
             route: route.clone(),
@@ -70,7 +72,11 @@ impl Object {
     pub async fn close(mut self, last: Vec<Queued>, reason: Closed) {
         let shared = self.shared.clone();
         let finish = |encoder: Encoder| Ok((encoder.finish()?, ()));
-        if shared.unless_failed(self.encode(last, finish)).await.is_err() {
+        let sent = async {
+            self.encode(last, finish).await?;
+            self.upload.catch_up().await
+        };
+        if shared.unless_failed(sent).await.is_err() {
             return self.cancel().await;
         }
         // Staging is not interrupted, so that whatever it leaves is known and can be discarded.
@@ -78,7 +84,7 @@ impl Object {
     }
 
     pub async fn cancel(self) {
-        warn_if_left(self.upload.cancel().await);
+        self.upload.cancel().await;
     }
 
     async fn step(
@@ -118,11 +124,7 @@ impl Object {
         });
         let sending = async {
             while let Some(pieces) = made.recv().await {
-                for piece in pieces {
-                    let size = piece.len() as u64;
-                    upload.write(piece).await?;
-                    shared.bytes_written.fetch_add(size, Relaxed);
-                }
+                upload.send(pieces).await?;
             }
             Ok(())
         };

@@ -14,7 +14,7 @@ use parquet::{
 };
 
 use super::failed;
-use super::snappy::{Grain, Snappy};
+use super::snappy::{Grain, Snappy, compress_in_parallel};
 
 /// Room for a page's header.
 const HEADER_BYTES: usize = 40;
@@ -74,7 +74,10 @@ impl Pages {
         grain: Grain,
     ) -> Result<()> {
         let page = Page::DictionaryPage {
-            buf: compress(self.codec, &mut Snappy::default(), &[], plain, grain)?.into(),
+            buf: match self.codec {
+                Compression::Snappy => compress_in_parallel(plain, grain).into(),
+                codec => compress(codec, &mut Snappy::default(), &[], plain, grain)?.into(),
+            },
             num_values: count as u32,
             encoding: Encoding::PLAIN,
             is_sorted: false,

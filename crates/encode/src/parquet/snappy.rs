@@ -6,6 +6,7 @@
 use std::{cell::RefCell, hint::select_unpredictable as select, mem};
 
 use fearless_simd::{Level, dispatch};
+use rayon::prelude::*;
 
 use crate::varint::write_unsigned;
 
@@ -93,6 +94,19 @@ impl Snappy {
         let rest = if has_paid { 0 } else { (4 * self.last_rest).clamp(FIRST_REST, LONGEST_REST) };
         *self = Self { has_paid, resting: rest, last_rest: rest };
     }
+}
+
+/// One block of `bytes`. A row group's end waits for its dictionaries, so they use all cores.
+pub(super) fn compress_in_parallel(bytes: &[u8], grain: Grain) -> Vec<u8> {
+    let elements = bytes.par_chunks(4 * STRETCH).map(|part| {
+        let mut elements = Vec::with_capacity(part.len());
+        SCRATCH.with_borrow_mut(|it| Snappy::default().append(part, grain, it, &mut elements));
+        elements
+    });
+    let mut parts = vec![Vec::new()];
+    write_unsigned(bytes.len() as u64, &mut parts[0]);
+    parts.par_extend(elements);
+    parts.concat()
 }
 
 impl Scratch {
@@ -222,6 +236,13 @@ mod tests {
                 compressed(&mut snappy, &mixture(&mut random, case, 9), &body, grain);
             }
         }
+    }
+
+    #[test]
+    fn parts_make_one_block() {
+        let bytes = mixture(&mut fastrand::Rng::with_seed(7), 9 * STRETCH + 8, 70);
+        let block = compress_in_parallel(&bytes, Grain::Bytes);
+        assert!(snap::raw::Decoder::new().decompress_vec(&block).unwrap() == bytes);
     }
 
     #[test]

@@ -1,6 +1,9 @@
 //! A server that fails, loses replies or permits little.
 
-use bucketline_sink::{ErrorKind, Layout, Mode, Settings, Sink};
+use std::sync::Arc;
+
+use arrow_array::{ArrayRef, BinaryArray, RecordBatch};
+use bucketline_sink::{Compression, Encoding, ErrorKind, Format, Layout, Mode, Settings, Sink};
 use bucketline_testkit::{Fault, Kind, Rule};
 
 use crate::rig::*;
@@ -160,4 +163,36 @@ async fn a_parent_that_we_may_not_list_is_not_a_root() {
     assert_eq!(root().await.as_deref(), Some("out/"));
     rig.server().deny("storage.objects.list");
     assert_eq!(root().await, None);
+}
+
+#[tokio::test]
+async fn rows_are_encoded_while_a_row_group_waits_for_its_upload() {
+    let blobs = |rows| {
+        let blobs = (0..rows).map(|index: u32| index.to_le_bytes().repeat(25_000));
+        let column: ArrayRef = Arc::new(BinaryArray::from_iter_values(blobs));
+        RecordBatch::try_from_iter([("blob", column)]).unwrap()
+    };
+    let encoding = Encoding::new(Format::Parquet, Some(Compression::None)).unwrap();
+    for ending in ["commit", "abort", "fault"] {
+        let rig = Rig::gcs();
+        let stalled = rig.server().hold(Rule::on(Kind::UploadChunk));
+        let mut sink = rig.sink(Settings { encoding, ..Settings::default() });
+        // More than a row group and the queue hold.
+        for _ in 0..30 {
+            sink.write("a", blobs(10)).await.unwrap();
+        }
+        if ending == "abort" {
+            sink.abort().await.unwrap();
+        } else if ending == "fault" {
+            rig.server().inject(Rule::on(Kind::UploadChunk).skip(3), Fault::Status(403));
+            drop(stalled);
+            assert_eq!(sink.commit().await.unwrap_err().kind(), ErrorKind::Denied);
+        } else {
+            drop(stalled);
+            sink.commit().await.unwrap();
+            let read = read_parquet(rig.read(&rig.data_names()[0]));
+            assert_eq!(read.iter().map(RecordBatch::num_rows).sum::<usize>(), 300);
+        }
+        assert_eq!(rig.is_untouched(), ending != "commit", "{ending}");
+    }
 }
