@@ -167,8 +167,8 @@ async fn a_parent_that_we_may_not_list_is_not_a_root() {
 
 #[tokio::test]
 async fn rows_are_encoded_while_a_row_group_waits_for_its_upload() {
-    let blobs = |rows| {
-        let blobs = (0..rows).map(|index: u32| index.to_le_bytes().repeat(25_000));
+    let blobs = |first: u32| {
+        let blobs = (first..first + 10).map(|index| index.to_le_bytes().repeat(25_000));
         let column: ArrayRef = Arc::new(BinaryArray::from_iter_values(blobs));
         RecordBatch::try_from_iter([("blob", column)]).unwrap()
     };
@@ -178,17 +178,17 @@ async fn rows_are_encoded_while_a_row_group_waits_for_its_upload() {
         let stalled = rig.server().hold(Rule::on(Kind::UploadChunk));
         let mut sink = rig.sink(Settings { encoding, ..Settings::default() });
         // More than a row group and the queue hold.
-        for _ in 0..30 {
-            sink.write("a", blobs(10)).await.unwrap();
+        for first in (0..300).step_by(10) {
+            sink.write("a", blobs(first)).await.unwrap();
         }
         if ending == "abort" {
             sink.abort().await.unwrap();
         } else if ending == "fault" {
             rig.server().inject(Rule::on(Kind::UploadChunk).skip(3), Fault::Status(403));
-            drop(stalled);
+            stalled.release();
             assert_eq!(sink.commit().await.unwrap_err().kind(), ErrorKind::Denied);
         } else {
-            drop(stalled);
+            stalled.release();
             sink.commit().await.unwrap();
             let read = read_parquet(rig.read(&rig.data_names()[0]));
             assert_eq!(read.iter().map(RecordBatch::num_rows).sum::<usize>(), 300);
