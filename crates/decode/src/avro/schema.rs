@@ -85,7 +85,7 @@ impl Parser {
                 ];
                 Form::Map(self.measure(Form::Record(pair))?)
             }
-            _ => match primitive(name, json) {
+            _ => match primitive(name, json, decimal(json)?) {
                 Some(form) => form,
                 None => return self.look_up(name, space),
             },
@@ -103,7 +103,7 @@ impl Parser {
         let name = json["name"].as_str().ok_or_else(|| lacks("name"))?;
         let name = full_name(name, json["namespace"].as_str().unwrap_or(space));
         let form = match sort {
-            "fixed" => fixed(json).ok_or_else(|| lacks("size"))?,
+            "fixed" => fixed(json, decimal(json)?).ok_or_else(|| lacks("size"))?,
             "enum" => Form::Enum(
                 serde_json::from_value(json["symbols"].clone()).map_err(|_| lacks("symbols"))?,
             ),
@@ -154,8 +154,8 @@ fn full_name(name: &str, space: &str) -> String {
     if space.is_empty() || name.contains('.') { name.into() } else { format!("{space}.{name}") }
 }
 
-/// A logical type that is unknown or invalid leaves the values as they are stored.
-fn primitive(name: &str, json: &Value) -> Option<Form> {
+/// A logical type that is unknown leaves the values as they are stored.
+fn primitive(name: &str, json: &Value, decimal: Option<DataType>) -> Option<Form> {
     Some(match (name, json["logicalType"].as_str().unwrap_or("")) {
         ("null", _) => Form::Null,
         ("boolean", _) => Form::Boolean,
@@ -163,22 +163,25 @@ fn primitive(name: &str, json: &Value) -> Option<Form> {
         ("int", "time-millis") => Form::Int(DataType::Time32(TimeUnit::Millisecond)),
         ("int", _) => Form::Int(DataType::Int32),
         ("long", "time-micros") => Form::Long(DataType::Time64(TimeUnit::Microsecond)),
+        ("long", "") if json["arrowTimeUnit"] == "nanosecond" => {
+            Form::Long(timestamp("timestamp-nanos")?)
+        }
         ("long", logical) => Form::Long(timestamp(logical).unwrap_or(DataType::Int64)),
         ("float", _) => Form::Fixed(4, DataType::Float32),
         ("double", _) => Form::Fixed(8, DataType::Float64),
-        ("bytes", _) => Form::Sized(Kind::Plain(decimal(json).unwrap_or(DataType::Binary))),
+        ("bytes", _) => Form::Sized(Kind::Plain(decimal.unwrap_or(DataType::Binary))),
         ("string", _) if json[JSON_TEXT_KEY] == true => Form::Sized(Kind::Json),
         ("string", _) => Form::Sized(Kind::Plain(DataType::Utf8)),
         _ => return None,
     })
 }
 
-fn fixed(json: &Value) -> Option<Form> {
+fn fixed(json: &Value, decimal: Option<DataType>) -> Option<Form> {
     let size = u32::try_from(json["size"].as_u64()?).ok()?;
     let stored = DataType::FixedSizeBinary(size.try_into().ok()?);
     Some(match size {
         12 if json["logicalType"] == "duration" => Form::Duration,
-        _ => Form::Fixed(size as usize, decimal(json).unwrap_or(stored)),
+        _ => Form::Fixed(size as usize, decimal.unwrap_or(stored)),
     })
 }
 
@@ -193,12 +196,32 @@ fn timestamp(logical: &str) -> Option<DataType> {
     Some(DataType::Timestamp(unit, local.is_none().then(|| UTC.into())))
 }
 
-fn decimal(json: &Value) -> Option<DataType> {
-    let digits = json["precision"].as_u64().filter(|_| json["logicalType"] == "decimal")?;
-    let scale = json.get("scale").map_or(Some(0), Value::as_u64).filter(|&it| it <= digits)? as i8;
-    match u8::try_from(digits).ok()? {
-        digits @ 1..=MAX_DECIMAL_DIGITS => Some(DataType::Decimal128(digits, scale)),
-        digits @ 1..=DECIMAL256_MAX_PRECISION => Some(DataType::Decimal256(digits, scale)),
-        _ => None,
+/// As bytes a decimal would lose its scale, so one that no column can hold is refused.
+fn decimal(json: &Value) -> Result<Option<DataType>> {
+    if json["logicalType"] != "decimal" || !matches!(json["type"].as_str(), Some("bytes" | "fixed"))
+    {
+        return Ok(None);
+    }
+    let number = |key: &str, default: i8| match &json[key] {
+        Value::Null => Some(default),
+        Value::String(digits) => digits.parse().ok(),
+        other => other.as_i64()?.try_into().ok(),
+    };
+    let sizes = number("precision", MAX_DECIMAL_DIGITS as i8).zip(number("scale", 0));
+    match sizes
+        .filter(|(digits, scale)| scale <= digits)
+        .map(|(digits, scale)| (digits as u8, scale))
+    {
+        Some((digits @ 1..=MAX_DECIMAL_DIGITS, scale)) => {
+            Ok(Some(DataType::Decimal128(digits, scale)))
+        }
+        Some((digits @ 1..=DECIMAL256_MAX_PRECISION, scale)) => {
+            Ok(Some(DataType::Decimal256(digits, scale)))
+        }
+        _ => Err(format!(
+            "its Avro schema has a decimal of precision {} and scale {}, but the precision must be \
+             1 to {DECIMAL256_MAX_PRECISION}, and the scale no more than that",
+            json["precision"], json["scale"]
+        )),
     }
 }

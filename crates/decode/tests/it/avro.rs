@@ -56,6 +56,20 @@ fn logical_types_are_kept() {
 }
 
 #[test]
+fn a_decimal_never_loses_its_scale() {
+    let decimal = |precision: Value| {
+        let stored =
+            json!({"type": "bytes", "logicalType": "decimal", "precision": precision, "scale": 2});
+        values(stored, &[b"\x02\x05"])
+    };
+    decimal(Value::Null).gives("v: decimal(38,2)", &["[0.05]"]);
+    decimal(json!("9")).gives("v: decimal(9,2)", &["[0.05]"]);
+    for precision in [1, 77, 1000] {
+        decimal(json!(precision)).fails(&["a decimal of precision", "1 to 76"]);
+    }
+}
+
+#[test]
 fn unions_are_unwrapped() {
     let union = json!(["null", "long", "string", "bytes"]);
     values(union.clone(), &[b"\0", b"\x02\x0e", b"\x04\x027", b"\x06\x02\xff"])
