@@ -19,6 +19,7 @@ fn a_part_that_fails_commits_nothing_and_is_never_quoted() {
         ("cat in | KEY=hunter2 sh -c 'cat; exit 7' | cat", "exit status: 7"),
         ("KEY=hunter2 sh -c 'cat in; kill -9 $$' | gzip", "exit status: 137"),
         ("(KEY=hunter2 sh -c 'cat in; kill -9 $$' && true) | cat", "exit status: 137"),
+        ("KEY=hunter2 sh -c 'kill -USR1 $$' && cat in | cat", "exit status"),
         ("KEY=hunter2 yes 1,2 | head -3", "set +o pipefail"),
         ("KEY=hunter2 cat in | | gzip", "syntax error"),
     ] {
@@ -35,6 +36,7 @@ fn a_pipeline_that_succeeds_is_committed() {
     for line in [
         "cat in | gzip",
         r"echo 'id,n\n1,2' | cat",
+        r"printf 'id,n\n1,%s\n' $(echo {1..3} | wc -w | tr 1 2) | cat",
         "false | cat || test $? = 1 && cat in",
         "set +o pipefail; { cat in; yes; } | head -2",
     ] {

@@ -106,8 +106,8 @@ pub(crate) fn stopped() -> Error {
 fn failed(status: ExitStatus) -> Error {
     let advice = match status.code() {
         Some(BROKEN_PIPE) => {
-            ": if a part such as `head` is meant to cut off those before it, start \
-                              the command with `set +o pipefail;`"
+            ": if the command is a pipeline in which a part such as `head` is meant to cut off \
+             those before it, start it with `set +o pipefail;`"
         }
         _ => "",
     };

@@ -8,18 +8,27 @@ use std::{
 
 const SH: &str = "/bin/sh";
 
-/// Older versions of dash lack `pipefail`. With `xpg_echo`, bash's `echo` reads escapes as theirs does.
+/// Older versions of dash lack `pipefail`. With these options, bash expands no braces, and its `echo`
+/// reads `\n` and the like, as in dash.
 const WITH_PIPEFAIL: [&[&str]; 2] =
-    [&[SH, "-o", "pipefail"], &["bash", "-O", "xpg_echo", "-o", "pipefail"]];
+    [&[SH, "-o", "pipefail"], &["bash", "+B", "-O", "xpg_echo", "-o", "pipefail"]];
 
 /// Bash prints the text of a command that dies of a signal, unless it traps that signal. Subshells
 /// lose their traps, so these are set before each command.
 const DISCREET: &str = "if [ \"$BASH_VERSION\" ]; then set -T; \
-    trap 'trap \"exit 1\" ABRT BUS FPE HUP ILL KILL QUIT SEGV XCPU XFSZ' DEBUG; fi; ";
+    trap 'trap \"exit 1\" ABRT ALRM BUS FPE HUP ILL IO KILL PROF QUIT SEGV SYS TRAP USR1 USR2 \
+    VTALRM XCPU XFSZ' DEBUG; fi; ";
+
+/// Whether `line` has a `|` that is not half of a `||`. Only a shell could tell whether it is quoted.
+fn may_pipe(line: &OsStr) -> bool {
+    line.as_encoded_bytes()
+        .chunk_by(|one, next| one == next)
+        .any(|run| run[0] == b'|' && run.len() != 2)
+}
 
 /// The command that runs `line`.
 pub(crate) fn command(line: &OsStr) -> io::Result<Command> {
-    if !line.as_encoded_bytes().contains(&b'|') {
+    if !may_pipe(line) {
         return Ok(with_line(&[SH], line));
     }
     let shell = WITH_PIPEFAIL.into_iter().find(|shell| parses(shell, ":".as_ref()));
