@@ -27,7 +27,8 @@ use crate::{Chunk, Format};
 /// Makes a chunk for `format` of values that serialize as JSON objects.
 ///
 /// For a format with types, the columns are those of `schema`, else the ones that hold the rows
-/// unchanged. A field or a value that they cannot hold is `Drift`.
+/// unchanged. A field or a value that they cannot hold is `Drift`. The work is done in this call, on
+/// the caller's thread.
 pub fn rows_to_chunk<R: Serialize>(
     rows: &[R],
     format: Format,

@@ -10,6 +10,7 @@ mod page;
 mod records;
 mod runs;
 mod shuffle;
+mod weights;
 
 use arrow_schema::ArrowError;
 use bucketline_core::Error;

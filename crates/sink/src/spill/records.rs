@@ -11,33 +11,31 @@ use arrow_select::{
 use bucketline_schema::{Chunk, JsonLines};
 use memchr::memchr_iter;
 
-use super::Result;
+use super::{Result, weights::row_starts};
 
 pub(super) struct Records {
     pub chunk: Chunk,
     pub bytes: usize,
-    /// In JSON, where each line starts and where the last ends.
+    /// The bytes before each record, and those of all. In a batch they are estimates.
     starts: Vec<usize>,
-    /// In a batch, the mean bytes of a row.
-    mean: usize,
 }
 
 impl Records {
     pub fn new(chunk: Chunk) -> Self {
         let starts = match &chunk {
-            Chunk::Batch(_) => Vec::new(),
+            Chunk::Batch(batch) => row_starts(batch),
             Chunk::Json(lines) => {
                 iter::once(0).chain(memchr_iter(b'\n', lines.bytes()).map(|end| end + 1)).collect()
             }
         };
         let bytes = chunk.memory_size() + size_of_val(&starts[..]);
-        Self { mean: bytes.div_ceil(chunk.rows().max(1)).max(1), bytes, chunk, starts }
+        Self { bytes, chunk, starts }
     }
 
-    /// The bytes of `count` records from `row` on, which in a batch is an estimate.
+    /// The bytes of `count` records from `row` on.
     #[inline]
     pub fn size(&self, row: usize, count: usize) -> usize {
-        self.starts.get(row + count).map_or(self.mean * count, |end| end - self.starts[row])
+        self.starts[row + count] - self.starts[row]
     }
 
     /// How many of `count` records from `row` on to take so as to stay within `size` bytes. Never zero.
