@@ -59,6 +59,14 @@ def test_the_printed_query_follows_moved_objects(tmp_path: Path, has_state: bool
     assert found == [(row["id"],) for row in ROWS]
 
 
+@pytest.mark.parametrize("roll", [(), ("--roll-records", "2")])
+def test_the_printed_query_reads_no_other_run(tmp_path: Path, roll: tuple[str, ...]) -> None:
+    source = ndjson(tmp_path, ROWS)
+    queries = [write(source, "--run-id", run, *roll) for run in ("day10", "day1")]
+    db = duckdb.connect(config={"autoinstall_known_extensions": False})
+    assert len(db.sql(queries[1]).fetchall()) == len(ROWS)
+
+
 @pytest.mark.parametrize("to", ["parquet", "ndjson", "csv"])
 def test_the_printed_query(tmp_path: Path, to: str) -> None:
     query = write(ndjson(tmp_path, ROWS), "--to", to, "--partition-by", KEYS)

@@ -31,6 +31,7 @@ pub fn query(
         None if summary.shard.is_some() => {
             (format!("{folder}/**/{run}_part-*{extension}"), ", union_by_name = true")
         }
+        None if sink.run.is_some() => (format!("{folder}/**/{run}{extension}"), ""),
         None => (format!("{folder}/**/{run}*{extension}"), ""),
     };
     let is_moved = settings.after_write.as_ref().is_some_and(Action::removes_source);
@@ -45,15 +46,18 @@ pub fn query(
     };
     let select =
         |files: &str| format!("SELECT * FROM {function}({files}{dialect}{options}{hive});");
+    // No pattern tells the parts of the run `day1` from the objects of `day10` or `day1_0002`.
+    let is_rolled = sink.roll_size.is_some() || sink.roll_records.is_some();
+    let has_parts = sink.run.is_some() && is_rolled && settings.continuous.is_none();
     match summary.manifests.first() {
-        Some(manifest) if is_moved => {
+        Some(manifest) if is_moved || has_parts => {
             format!("{} {}", listed(resource, manifest, run), select("getvariable('files')"))
         }
         _ => select(&format!("'{files}'")),
     }
 }
 
-/// Sets the variable `files` to where the manifests of `run` say that its objects were moved.
+/// Sets the variable `files` to where the manifests of `run` say that its objects are.
 fn listed(resource: &str, manifest: &str, run: &str) -> String {
     let runs = manifest.rsplit_once(&format!("/{run}/")).map_or(manifest, |(runs, _)| runs);
     let manifests = format!("{}/{run}/**/_SUCCESS.json", literal(runs));
