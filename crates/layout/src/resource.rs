@@ -6,6 +6,7 @@ use crate::{
     hidden::{MARKS, folder_problem},
 };
 
+/// Jobs store the resources that these give, so they stay as they are when a decoder is added.
 const CODECS: &[&str] = &["gz", "gzip", "zst", "zstd", "bz2", "snappy"];
 const FORMATS: &[&str] =
     &["csv", "tsv", "psv", "json", "jsonl", "ndjson", "parquet", "pq", "avro", "xml", "txt", "log"];

@@ -1,14 +1,16 @@
 //! Decodes a window of blocks on all cores, and hands out their records in order.
 
+mod sample;
+
 use std::{collections::VecDeque, mem, sync::Arc};
 
 use bucketline_core::{Error, ErrorKind, Position, Result};
-use bucketline_decode::{Decoded, Options, Output};
+use bucketline_decode::{Decoded, Output};
 use bucketline_schema::{Chunk, Shape};
 use tokio::sync::mpsc;
 
 use crate::{
-    Cursor, Download, Event, Object, Types,
+    Cursor, Event, Object, Settings, Types,
     fetch::BUNDLE_BYTES,
     pool::{self, Errand, Task},
     portion::{portion, records_in},
@@ -18,40 +20,6 @@ use crate::{
 
 /// Small blocks count as this large, which bounds the length of the window.
 const LEAST_WEIGHT: usize = 16 << 10;
-
-/// How objects are fetched and decoded.
-#[derive(Clone, Debug)]
-pub struct Settings {
-    /// Formats, parser options and limits.
-    pub decode: Options,
-    /// Gives JSON records as checked text rather than as columns, unless types were asked for.
-    pub pass_json: bool,
-    /// Adds the columns `_source_uri` and `_source_generation` to each record that lacks them.
-    pub source_columns: bool,
-    /// The bytes of each resource from which its first types are inferred: 4 MiB by default.
-    pub sample: usize,
-    /// Copies large objects to disk first, rather than streaming them.
-    pub download: Option<Download>,
-    /// Works out the checksum of objects whose store lists none.
-    pub checksums: bool,
-    /// The bytes that the whole process may use: 512 MiB by default. Reading ahead takes a part.
-    pub memory: u64,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        let decode = Options::default();
-        Self {
-            decode,
-            pass_json: false,
-            source_columns: false,
-            sample: 4 << 20,
-            download: None,
-            checksums: false,
-            memory: 512 << 20,
-        }
-    }
-}
 
 /// The records of a list of objects.
 pub struct Records {
@@ -257,42 +225,6 @@ impl Records {
             if errand_size >= BUNDLE_BYTES {
                 (errand, errand_size) = (Errand::new(), 0);
             }
-        }
-    }
-
-    /// One step towards the first columns of the resource in front.
-    async fn sample(&mut self) {
-        let first = self.front().object.clone();
-        let is_other =
-            |slot: &Slot| matches!(slot, Slot::Block(w) if w.object.resource != first.resource);
-        let complete = self.pieces.is_none()
-            || first.store.is_none() // A pipe may be slow: use what has come.
-            || self.weight >= self.settings.sample
-            || self.window.back().is_some_and(is_other);
-        if !complete {
-            return self.receive().await;
-        }
-        let mut room = self.settings.sample.max(1);
-        let sampled = self.window.iter().take_while(|slot| {
-            let fits = room > 0 && !is_other(slot);
-            room = room.saturating_sub(slot.weight());
-            fits
-        });
-        let blocks = sampled.filter_map(|slot| match slot {
-            Slot::Block(work) => Some(work.block.clone()),
-            Slot::End(_) => None,
-        });
-        let typed = blocks.filter(|block| self.types.is_typed(block, &self.settings)).collect();
-        self.front().stage = Stage::Observing(self.types.observe(typed));
-    }
-
-    fn observed(&mut self, shape: Result<Shape>) -> Result<()> {
-        let work = self.front();
-        (work.stage, work.is_observed) = (Stage::Waiting, true);
-        let resource = work.object.resource.clone();
-        match shape {
-            Ok(shape) => self.types.widen(&resource, shape).map(|()| self.decode_afresh(&resource)),
-            Err(error) => self.fail(error),
         }
     }
 

@@ -31,6 +31,7 @@ mod scalars;
 mod seen;
 mod shape;
 mod spelling;
+mod stored;
 
 pub use chunk::{AVRO_NAME_KEY, Chunk, JSON_TEXT_KEY, JsonLines};
 pub use columns::{Column, Columns, Rule};
@@ -44,3 +45,4 @@ pub use scalars::{Class, parse_bool};
 pub use seen::{MAX_OBJECT_KEYS, Seen, XML_TEXT_KEY};
 pub use shape::Shape;
 pub use spelling::type_name;
+pub use stored::{append, trim_sign};

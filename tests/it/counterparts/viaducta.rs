@@ -10,8 +10,8 @@ const OPERATIONS: [&str; 5] = [
     "rm gs://raw/a",
     "cp gs://raw/a gs://lake/",
     "mv gs://raw/a gs://lake/",
-    "tag gs://raw/a",
-    "set-class gs://raw/a",
+    "tag gs://raw/a done",
+    "set-class gs://raw/a nearline",
 ];
 
 #[test]

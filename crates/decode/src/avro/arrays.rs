@@ -8,7 +8,7 @@ use std::sync::Arc;
 use arrow_array::{cast::AsArray, types::*, *};
 use arrow_buffer::{BooleanBufferBuilder, Buffer, NullBuffer, OffsetBuffer, i256};
 use arrow_schema::{ArrowError, DataType, Fields, Schema};
-use bucketline_schema::Kind;
+use bucketline_schema::{Kind, trim_sign};
 
 use super::{
     column::{Column, Values},
@@ -139,10 +139,8 @@ fn decimals<'a>(
     to: &DataType,
 ) -> Result<ArrayRef> {
     let too_long = || invalid("a decimal has more digits than its type");
-    let widen = |mut bytes: &[u8]| {
-        while let [0, ..0x80, ..] | [0xff, 0x80..=0xff, ..] = bytes {
-            bytes = &bytes[1..];
-        }
+    let widen = |bytes| {
+        let bytes = trim_sign(bytes);
         let mut wide = [if matches!(bytes, [0x80..=0xff, ..]) { 0xff } else { 0 }; 32];
         wide[32usize.checked_sub(bytes.len())?..].copy_from_slice(bytes);
         Some(i256::from_be_bytes(wide))

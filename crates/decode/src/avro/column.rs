@@ -1,5 +1,7 @@
 //! Reads Avro's binary encoding into buffers, one set for each type of the schema.
 
+use bucketline_schema::append;
+
 use super::schema::{Form, Type};
 use crate::stored::varint;
 
@@ -26,15 +28,9 @@ impl Input<'_> {
 
     #[inline(always)]
     fn copy(&mut self, length: usize, out: &mut Vec<u8>) -> Option<()> {
-        match self.bytes.first_chunk::<STRING_WIDTH>() {
-            Some(wide) if length <= STRING_WIDTH => {
-                let end = out.len() + length;
-                out.extend_from_slice(wide);
-                out.truncate(end);
-            }
-            _ => out.extend_from_slice(self.bytes.get(..length)?),
-        }
-        self.bytes = &self.bytes[length..];
+        let rest = self.bytes.get(length..)?;
+        append::<STRING_WIDTH>(self.bytes, 0, length, out);
+        self.bytes = rest;
         Some(())
     }
 }

@@ -11,7 +11,7 @@ use super::{
     Dialect,
     lookahead::Lookahead,
     reading::{Reading, is_number, push_date},
-    title::is_typed,
+    title::header_doubt,
 };
 use crate::{
     CsvOptions,
@@ -33,12 +33,6 @@ const DATE_FORMATS: [&[&str]; 7] = [
     &["%m-%d-%Y"],
     &["%Y/%m/%d", "%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%d %B %Y", "%B %d, %Y"],
 ];
-
-const SECOND_HEADER: &str = "the header has gaps and the next row may hold names: \
-                             if that is the header, give its line with --header-line";
-
-const NO_HEADER: &str = "the first row is taken as the header, but looks like values: \
-                         if it is a record, give --no-header";
 
 const MARKS: &str =
     "its numbers have two readings: settle it with --decimal-comma or --decimal-point";
@@ -180,27 +174,6 @@ pub(super) fn survey(
     let doubts = columns.iter().map(|&it| doubt(it, has_commas, options)).collect();
     let readings = columns.iter().map(|&it| reading(it, has_commas, may_group, options)).collect();
     Ok(Survey { readings, doubts, other_width })
-}
-
-/// Why the row of `names` may not be the header, given the `cells` of the row below it.
-fn header_doubt<'a>(
-    names: &[String],
-    has_gap: bool,
-    mut cells: impl ExactSizeIterator<Item = &'a [u8]> + Clone,
-) -> Option<&'static str> {
-    let is_full = cells.clone().all(|it| !it.is_empty());
-    let is_title = names.len() == 1 && cells.len() > 1;
-    if is_full && (is_title || (has_gap && !cells.clone().any(is_typed))) {
-        return Some(SECOND_HEADER);
-    }
-    // Years name the later columns of many tables, and a fraction or a date rarely names one.
-    let is_year = |name: &str| name.len() == 4 && name.parse::<u16>().is_ok();
-    let is_value = |(at, name): (usize, &String)| {
-        cells.next().is_some_and(is_typed)
-            && is_typed(name.as_bytes())
-            && (at == 0 || !is_year(name))
-    };
-    names.iter().enumerate().any(is_value).then_some(NO_HEADER)
 }
 
 /// The evidence after one more `cell`.

@@ -1,4 +1,5 @@
-//! Finds where the table starts, below whatever a spreadsheet or a person put above it.
+//! Finds where the table starts, below whatever a spreadsheet or a person put above it, and doubts
+//! a header that looks like something else.
 
 use bucketline_core::Result;
 use bucketline_schema::Class;
@@ -120,4 +121,31 @@ fn title(
 
 pub(super) fn is_typed(cell: &[u8]) -> bool {
     str::from_utf8(cell).is_ok_and(|cell| Class::of_cell(cell) != Class::Text)
+}
+
+const SECOND_HEADER: &str = "the header has gaps and the next row may hold names: \
+                             if that is the header, give its line with --header-line";
+
+const NO_HEADER: &str = "the first row is taken as the header, but looks like values: \
+                         if it is a record, give --no-header";
+
+/// Why the row of `names` may not be the header, given the `cells` of the row below it.
+pub(super) fn header_doubt<'a>(
+    names: &[String],
+    has_gap: bool,
+    mut cells: impl ExactSizeIterator<Item = &'a [u8]> + Clone,
+) -> Option<&'static str> {
+    let is_full = cells.clone().all(|it| !it.is_empty());
+    let is_title = names.len() == 1 && cells.len() > 1;
+    if is_full && (is_title || (has_gap && !cells.clone().any(is_typed))) {
+        return Some(SECOND_HEADER);
+    }
+    // Years name the later columns of many tables, and a fraction or a date rarely names one.
+    let is_year = |name: &str| name.len() == 4 && name.parse::<u16>().is_ok();
+    let is_value = |(at, name): (usize, &String)| {
+        cells.next().is_some_and(is_typed)
+            && is_typed(name.as_bytes())
+            && (at == 0 || !is_year(name))
+    };
+    names.iter().enumerate().any(is_value).then_some(NO_HEADER)
 }

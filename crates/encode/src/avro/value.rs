@@ -3,6 +3,7 @@
 use arrow_array::{Array, ArrayRef, ArrowPrimitiveType, cast::AsArray, types::*};
 use arrow_schema::{DataType::*, TimeUnit::*};
 use bucketline_core::Result;
+use bucketline_schema::trim_sign;
 
 use super::schema::unsupported;
 use crate::json::{Writer, nulls_of};
@@ -19,12 +20,8 @@ pub(super) fn write_bytes(bytes: &[u8], out: &mut Vec<u8>) {
     out.extend_from_slice(bytes);
 }
 
-/// Writes a big-endian two's complement number, without the bytes that only repeat its sign.
-fn write_decimal(mut bytes: &[u8], out: &mut Vec<u8>) {
-    while let [0, ..0x80, ..] | [0xff, 0x80..=0xff, ..] = bytes {
-        bytes = &bytes[1..];
-    }
-    write_bytes(bytes, out);
+fn write_decimal(bytes: &[u8], out: &mut Vec<u8>) {
+    write_bytes(trim_sign(bytes), out);
 }
 
 /// Writes the values of `columns` at an index, one after another.

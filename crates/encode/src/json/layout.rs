@@ -17,6 +17,8 @@ use super::{
 
 /// The rows of a tile take about this many bytes besides their texts, to stay in the cache.
 const TILE_SIZE: usize = 24 << 10;
+/// The buffers that made a longer text are freed, or each level of nesting would keep copies of it.
+const LONG_TEXT: usize = 256 << 10;
 /// Most strings are at most this long.
 const STRING_WIDTH: usize = 32;
 
@@ -202,6 +204,9 @@ impl Source<'_> {
                     offsets.push(text.len());
                 }
             }
+        }
+        if text.len() > LONG_TEXT {
+            *inner = Scratch::default();
         }
         tile.widen(offsets.iter().copied());
     }

@@ -2,6 +2,7 @@
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 use bucketline_core::{Error, Result};
+use bucketline_schema::append;
 use serde::de::IgnoredAny;
 
 fn is_special(byte: u8) -> bool {
@@ -14,25 +15,12 @@ pub(super) fn is_plain(text: &[u8]) -> bool {
     text.chunks(512).all(|part| !part.iter().fold(false, |found, &byte| found | is_special(byte)))
 }
 
-/// Appends `source[start..end]`. Copying `WIDTH` bytes and dropping some is the faster way.
-#[inline(always)]
-pub(super) fn copy<const WIDTH: usize>(source: &[u8], start: usize, end: usize, out: &mut Vec<u8>) {
-    match source[start..].first_chunk::<WIDTH>() {
-        Some(wide) if end - start <= wide.len() => {
-            let length = out.len() + end - start;
-            out.extend_from_slice(wide);
-            out.truncate(length);
-        }
-        _ => out.extend_from_slice(&source[start..end]),
-    }
-}
-
 /// Writes UTF-8 `text` in quotes, with escapes.
 pub(super) fn write(text: &[u8], out: &mut Vec<u8>) {
     out.push(b'"');
     let mut start = 0;
     while let Some(at) = find_special(text, start) {
-        copy::<32>(text, start, at, out);
+        append::<32>(text, start, at, out);
         match text[at] {
             b'\n' => out.extend_from_slice(b"\\n"),
             b'\r' => out.extend_from_slice(b"\\r"),

@@ -1,8 +1,8 @@
 //! A few values that are written side by side, column by column, so that each loop has one type.
 
-use std::ops::Range;
+use bucketline_schema::append;
 
-use super::string::copy;
+use std::ops::Range;
 
 /// Most keys are at most this long, with their punctuation.
 const KEY_WIDTH: usize = 32;
@@ -56,7 +56,7 @@ impl Tile {
     #[inline(always)]
     pub(super) fn close(&self, out: &mut Vec<u8>, mut ended: impl FnMut(usize)) {
         for (&start, &end) in self.starts.iter().zip(&self.ends) {
-            copy::<64>(&self.text, start, end, out);
+            append::<64>(&self.text, start, end, out);
             ended(out.len());
         }
     }

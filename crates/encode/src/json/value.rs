@@ -9,7 +9,7 @@ use arrow_array::{
 use arrow_buffer::NullBuffer;
 use arrow_schema::{DataType, Field};
 use bucketline_core::{Error, Result};
-use bucketline_schema::JSON_TEXT_KEY;
+use bucketline_schema::{JSON_TEXT_KEY, append};
 
 use super::{scalar, string};
 
@@ -94,7 +94,7 @@ impl Context {
         }
         nullable(array, move |index, out| {
             out.push(b'"');
-            string::copy::<32>(bytes, at(index), at(index + 1), out);
+            append::<32>(bytes, at(index), at(index + 1), out);
             out.push(b'"');
         })
     }

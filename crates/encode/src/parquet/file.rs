@@ -1,7 +1,9 @@
 //! Cuts the rows of one file into row groups.
 
 use arrow_array::RecordBatch;
-use arrow_schema::SchemaRef;
+use arrow_buffer::ArrowNativeType;
+use arrow_data::ArrayData;
+use arrow_schema::{DataType, SchemaRef};
 use bucketline_core::{Compression, Result};
 use bytes::Bytes;
 use parquet::file::metadata::RowGroupMetaData;
@@ -44,11 +46,14 @@ impl File {
     }
 
     pub(super) fn write(&mut self, batch: &RecordBatch, output: &mut Output) -> Result<()> {
-        let sizes = batch.columns().iter().map(|column| column.to_data().get_slice_memory_size());
-        let bytes = sizes.sum::<Result<usize, _>>().map_err(failed)?;
+        let (mut bytes, mut shared) = (0, 1);
+        for data in batch.columns().iter().map(|column| column.to_data()) {
+            bytes += data.get_slice_memory_size().map_err(failed)?;
+            shared += longest_shared(&data, false);
+        }
         let mut done = 0;
         while done < batch.num_rows() {
-            let step = self.step(bytes.div_ceil(batch.num_rows()));
+            let step = self.step(bytes.div_ceil(batch.num_rows())).min(STEP_BYTES.div_ceil(shared));
             let group = self.open.get_or_insert_with(|| Group {
                 tree: Tree::new(&self.footer.layout, self.codec, &self.ratios),
                 rows: 0,
@@ -109,5 +114,25 @@ impl File {
         };
         let most = stored.map_or(usize::MAX, |(bytes, rows)| 16 * bytes.div_ceil(rows));
         STEP_BYTES.div_ceil(row_bytes.min(most).max(1))
+    }
+}
+
+/// The longest value that Arrow may hold once for many rows, each of which writes it out.
+fn longest_shared(data: &ArrayData, is_shared: bool) -> usize {
+    fn longest<O: ArrowNativeType>(data: &ArrayData) -> usize {
+        let offsets = data.buffer::<O>(0).windows(2).take(data.len());
+        offsets.map(|pair| pair[1].as_usize() - pair[0].as_usize()).max().unwrap_or(0)
+    }
+    match data.data_type() {
+        DataType::Utf8 | DataType::Binary if is_shared => longest::<i32>(data),
+        DataType::LargeUtf8 | DataType::LargeBinary if is_shared => longest::<i64>(data),
+        DataType::Utf8View | DataType::BinaryView => {
+            let lengths = data.buffer::<u128>(0)[..data.len()].iter().map(|&view| view as u32);
+            lengths.max().unwrap_or(0) as usize
+        }
+        other => {
+            let shares = matches!(other, DataType::Dictionary(..) | DataType::RunEndEncoded(..));
+            data.child_data().iter().map(|child| longest_shared(child, is_shared || shares)).sum()
+        }
     }
 }

@@ -186,6 +186,20 @@ fn a_dictionary_that_outgrows_its_use_is_left_behind() {
 }
 
 #[test]
+fn a_long_value_that_many_rows_share_is_not_held_for_each() {
+    let long = Arc::new(StringArray::from(vec!["x".repeat(200_000)]));
+    let mut encoder = encoder(".parquet");
+    encoder
+        .write(&column(DictionaryArray::new(Int8Array::from(vec![0; 100]), long)).into())
+        .unwrap();
+    let (stored, metadata) = read(encoder.finish().unwrap().concat());
+    let chunk = metadata.row_group(0).column(0);
+    let dictionary = chunk.data_page_offset() - chunk.dictionary_page_offset().unwrap();
+    // The 20 MB went by in five pages, each with a header of 17 bytes or more.
+    assert!(stored.num_rows() == 100 && chunk.compressed_size() - dictionary > 5 * 17);
+}
+
+#[test]
 fn runs_are_written_out() {
     let words = StringArray::from(vec![Some("a"), None, Some("b")]);
     let runs = RunArray::try_new(&Int32Array::from(vec![2, 3, 6]), &words).unwrap();

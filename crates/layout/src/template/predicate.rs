@@ -97,10 +97,10 @@ impl Operand {
             (left, right) => return Ok((left == right).then_some(Ordering::Equal)),
         };
         Ok(match (self, other) {
-            (Self::Number(_), _) | (_, Self::Number(_)) => as_numbers(&left, &right),
             (Self::Node(Node::Text(_)), _) | (_, Self::Node(Node::Text(_))) => {
                 Some(left.cmp(&right))
             }
+            (Self::Number(_), _) | (_, Self::Number(_)) => as_numbers(&left, &right),
             _ => as_numbers(&left, &right).or(Some(left.cmp(&right))),
         })
     }

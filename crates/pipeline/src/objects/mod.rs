@@ -133,7 +133,7 @@ impl Objects {
 
     /// The columns that the user gave a type and that no record has had.
     pub fn unused_types(&self) -> Vec<&str> {
-        if self.tally.rows() == 0 { Vec::new() } else { self.records.types().unused() }
+        self.tally.unused(self.records.types())
     }
 
     fn read(&mut self, objects: Vec<Arc<Object>>, types: Types) {

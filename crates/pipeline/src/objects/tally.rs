@@ -5,7 +5,7 @@ use std::{
 
 use bucketline_core::Generation;
 use bucketline_decode::Reject;
-use bucketline_reader::{Cursor, Object, Skip};
+use bucketline_reader::{Cursor, Object, Skip, Types};
 use bucketline_schema::Chunk;
 use jiff::Timestamp;
 use serde::Serialize;
@@ -86,6 +86,11 @@ impl Tally {
     /// The first object in line has ended, in whatever way.
     pub(super) fn move_up(&self) {
         self.unread().pop();
+    }
+
+    /// The columns that the user gave a type and that no record has had.
+    pub(crate) fn unused<'a>(&self, types: &'a Types) -> Vec<&'a str> {
+        if self.rows() == 0 { Vec::new() } else { types.unused() }
     }
 
     pub(crate) fn rows(&self) -> u64 {

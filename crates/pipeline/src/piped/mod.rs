@@ -97,7 +97,7 @@ impl Piped {
 
     /// The columns that the user gave a type and that no record has had.
     pub fn unused_types(&self) -> Vec<&str> {
-        if self.tally.rows() == 0 { Vec::new() } else { self.records.types().unused() }
+        self.tally.unused(self.records.types())
     }
 
     /// Does what [`run`](crate::run) does, once. When `stop` resolves, a continuous run takes what

@@ -1,0 +1,22 @@
+//! Bytes of values, as both decoders and encoders handle them.
+
+/// Appends `source[start..end]`. Copying `WIDTH` bytes and dropping some is the faster way.
+#[inline(always)]
+pub fn append<const WIDTH: usize>(source: &[u8], start: usize, end: usize, out: &mut Vec<u8>) {
+    match source[start..].first_chunk::<WIDTH>() {
+        Some(wide) if end - start <= wide.len() => {
+            let length = out.len() + end - start;
+            out.extend_from_slice(wide);
+            out.truncate(length);
+        }
+        _ => out.extend_from_slice(&source[start..end]),
+    }
+}
+
+/// A big-endian two's complement number, without the bytes that only repeat its sign.
+pub fn trim_sign(mut bytes: &[u8]) -> &[u8] {
+    while let [0, ..0x80, ..] | [0xff, 0x80..=0xff, ..] = bytes {
+        bytes = &bytes[1..];
+    }
+    bytes
+}
