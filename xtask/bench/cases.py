@@ -39,8 +39,8 @@ class Case:
     """Bucketline gets the source from `cat`, by way of its spool."""
     files: int = 1
     """The source is a folder of this many files."""
-    once: bool = False
-    """Each tool runs once, as the case takes long."""
+    large: bool = False
+    """Its records would not fit in memory."""
 
     def rows(self, base: int) -> int:
         return self.fixed_rows or round(base * self.scale)
@@ -107,7 +107,7 @@ CASES = (
         peers=("DuckDB", "Polars"),
         flags=("--memory=256MiB",),
         partition_by="tenant",
-        once=True,
+        large=True,
     ),
     Case("Pipe: NDJSON to NDJSON", EVENTS, "ndjson", "ndjson", peers=(), piped=True),
     Case(
@@ -117,7 +117,7 @@ CASES = (
         "parquet",
         20,
         peers=(),
-        once=True,
+        large=True,
     ),
 )
 

@@ -133,7 +133,7 @@ def measure(case: Case, source: Path, options: argparse.Namespace) -> dict[str, 
     """Lets the tools take turns, so that a busy moment does not fall on one alone."""
     runs: dict[str, Run] = {}
     peers = list(case.peers)
-    for _ in range(1 if case.once else options.runs):
+    for _ in range(options.runs):
         for tool in (OURS, *peers):
             folder = options.outputs / tool
             shutil.rmtree(folder, ignore_errors=True)
@@ -166,9 +166,8 @@ def holds(case: Case, run: Run, expected: str) -> bool:
     """Whether DuckDB finds the expected values, and Polars and PyArrow as many rows."""
     if checksum(case, run) != expected:
         return False
-    # The long cases would not fit in memory.
     counts = (
-        [] if case.once else data("count", case.name, case.target, *run.files).split()
+        [] if case.large else data("count", case.name, case.target, *run.files).split()
     )
     return all(count == expected.split()[0] for count in counts)
 

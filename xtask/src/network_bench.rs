@@ -31,11 +31,15 @@ pub fn report(rig: &Rig, rows: u32) -> Result<()> {
         }
         None
     });
-    write_events(&rig.folder.join("in"), rows / 5)?;
-    for (format, extension) in [("NDJSON", "ndjson"), ("Parquet", "parquet")] {
-        let (name, rate) = (format!("large.{extension}"), BANDWIDTH / 1_000_000);
-        let case = |verb| format!("{verb} one {format} object, {LATENCY:?} away at {rate} MB/s");
-        rig.time(&server, &rig.ours, &format!("run in {name}"))?;
+    // Parquet takes four times the records to be as large as NDJSON.
+    for (format, times) in [("NDJSON", 1), ("Parquet", 1), ("Parquet", 4)] {
+        let (extension, rate) = (format.to_lowercase(), BANDWIDTH / 1_000_000);
+        let (input, name) = (format!("in-{extension}-{times}"), format!("{times}.{extension}"));
+        write_events(&rig.folder.join(&input), times * rows / 5)?;
+        rig.time(&server, &rig.ours, &format!("run {input} {name}"))?;
+        let megabytes = fs::metadata(rig.folder.join(&name))?.len() / 1_000_000;
+        let case =
+            |verb| format!("{verb} {megabytes} MB of {format}, {LATENCY:?} away at {rate} MB/s");
 
         let write = rig.best(|_| {
             server.names("lake", "").iter().for_each(|old| server.delete("lake", old));
