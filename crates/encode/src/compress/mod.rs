@@ -24,7 +24,7 @@ const LARGE: usize = BLOCK / 4;
 const GZIP_HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
 /// An empty deflate block that is marked as the last.
 const DEFLATE_END: [u8; 2] = [3, 0];
-const ZSTD_LEVEL: i32 = 1;
+pub(crate) const ZSTD_LEVEL: i32 = 1;
 
 pub(crate) struct Compressor {
     codec: Compression,

@@ -13,12 +13,14 @@ use parquet::{
     },
 };
 
-use super::failed;
-use super::snappy::{Grain, Snappy, compress_in_parallel};
+use super::{
+    failed,
+    snappy::{Grain, Snappy, compress_in_parallel},
+};
+use crate::compress::ZSTD_LEVEL;
 
 /// Room for a page's header.
 const HEADER_BYTES: usize = 40;
-const ZSTD_LEVEL: i32 = 1;
 
 pub(super) struct Pages {
     codec: Compression,
