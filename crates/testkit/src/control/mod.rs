@@ -1,7 +1,9 @@
 //! What tests call. These methods bypass permissions, faults, throttling and the request log.
 
+mod access;
 mod auth;
 mod behavior;
+mod clock;
 mod faults;
 mod feeds;
 mod objects;
@@ -51,6 +53,17 @@ impl Control {
     /// The host and port, as `GCE_METADATA_HOST` takes them.
     pub fn address(&self) -> SocketAddr {
         self.address
+    }
+
+    /// The environment variables that send a process's requests for storage, Pub/Sub and default
+    /// credentials to this server, for [`Command::envs`](std::process::Command::envs).
+    pub fn environment(&self) -> [(&'static str, String); 4] {
+        [
+            ("STORAGE_EMULATOR_HOST", self.url().into()),
+            ("PUBSUB_EMULATOR_HOST", self.address.to_string()),
+            ("GCE_METADATA_HOST", self.address.to_string()),
+            ("GCE_METADATA_IP", self.address.to_string()),
+        ]
     }
 
     /// The requests so far. Each is logged once it has been applied, before its reply is sent.

@@ -72,6 +72,13 @@ impl Control {
         must(bucket::create(&mut self.state(), &resource));
     }
 
+    /// Creates a bucket with a default Cloud KMS key, for objects that bring no key of their own.
+    #[track_caller]
+    pub fn create_bucket_with_key(&self, name: &str, kms_key: &str) {
+        let resource = json!({"name": name, "encryption": {"defaultKmsKeyName": kms_key}});
+        must(bucket::create(&mut self.state(), &resource));
+    }
+
     /// Creates or replaces an object.
     #[track_caller]
     pub fn put(&self, bucket: &str, name: &str, bytes: impl AsRef<[u8]>) -> Object {

@@ -15,14 +15,10 @@ pub(crate) fn download(state: &State, call: &Call) -> Outcome {
     if call.kind == Kind::Download && !hashes {
         encryption::unlock(&object, None)?;
     }
-    let etag = format!("\"{}\"", etag(&object));
-    check_etag(call, &etag)?;
+    check_etag(call, &quoted_etag(&object))?;
     let transcode = is_transcoded(&object, call);
     let reply = if transcode { decompressed(&object)? } else { stored(&object, call)? };
-    let mut reply = describe(reply.header("etag", etag), &object, call);
-    if hashes {
-        reply = reply.header("x-goog-hash", format!("crc32c={}", object.content.encoded_crc32c()));
-    }
+    let mut reply = describe(identify(reply, &object, hashes), &object, call);
     object.content_type.get_or_insert_with(|| "application/octet-stream".into());
     object.content_encoding.take_if(|_| transcode);
     for (_, header, value) in object.headers_mut() {
@@ -91,12 +87,26 @@ fn parse_range(header: &str, size: u64) -> Option<Range<u64>> {
     }
 }
 
+fn quoted_etag(object: &Object) -> String {
+    format!("\"{}\"", etag(object))
+}
+
+/// Adds the headers that tell one version from another, as an XML upload's reply also has them.
+pub(super) fn identify(reply: Reply, object: &Object, hashes: bool) -> Reply {
+    let reply = reply
+        .header("etag", quoted_etag(object))
+        .header("x-goog-generation", object.generation)
+        .header("x-goog-metageneration", object.metageneration);
+    match hashes {
+        true => reply.header("x-goog-hash", format!("crc32c={}", object.content.encoded_crc32c())),
+        false => reply,
+    }
+}
+
 fn describe(reply: Reply, object: &Object, call: &Call) -> Reply {
     let encoding = object.content_encoding.as_deref().unwrap_or("identity");
     let reply = reply
         .header("last-modified", object.created.strftime("%a, %d %b %Y %H:%M:%S GMT"))
-        .header("x-goog-generation", object.generation)
-        .header("x-goog-metageneration", object.metageneration)
         .header("x-goog-storage-class", &object.storage_class)
         .header("x-goog-stored-content-length", object.size())
         .header("x-goog-stored-content-encoding", encoding);

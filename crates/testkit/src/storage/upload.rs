@@ -5,7 +5,7 @@ use bytes::Bytes;
 use super::{
     conditions::Conditions,
     content::Content,
-    encryption, mime,
+    download, encryption, mime,
     resource::{self, Fields, Resource},
 };
 use crate::{
@@ -78,11 +78,7 @@ pub(crate) fn upload(state: &mut State, call: &Call) -> Outcome {
     if !call.xml {
         return Ok(Reply::json(&Resource::new(&object, &state.url)));
     }
-    Ok(Reply::with_body("text/html; charset=UTF-8", "")
-        .header("etag", format!("\"{}\"", resource::etag(&object)))
-        .header("x-goog-generation", object.generation)
-        .header("x-goog-metageneration", object.metageneration)
-        .header("x-goog-hash", format!("crc32c={}", object.content.encoded_crc32c())))
+    Ok(download::identify(Reply::with_body("text/html; charset=UTF-8", ""), &object, true))
 }
 
 /// An upload's object resource, the type of its bytes, and the bytes.

@@ -9,7 +9,7 @@ use hyper::body::Incoming;
 use super::{
     Call, Outcome, Refusal, Reply,
     connection::Hangup,
-    dispatch,
+    dispatch::dispatch,
     transfer::{self, Body},
 };
 use crate::{

@@ -2,6 +2,7 @@
 
 mod call;
 mod connection;
+mod dispatch;
 mod exchange;
 pub(crate) mod page_token;
 mod reply;
@@ -11,4 +12,3 @@ mod transfer;
 pub(crate) use call::Call;
 pub(crate) use connection::accept;
 pub(crate) use reply::{Outcome, Refusal, Reply};
-pub(crate) use route::dispatch;
