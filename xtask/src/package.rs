@@ -7,9 +7,9 @@ use std::{
 };
 
 use anyhow::{Result, ensure};
-use bucketline_testkit::Server;
 
 use crate::{
+    test_servers::lake,
     tools::{cargo_alone, command, output, run},
     workspace::{Package, Workspace},
 };
@@ -84,7 +84,7 @@ impl Outside {
         server.put("lake", "in/orders.csv", ORDERS);
         let bucketline = |words| {
             let mut command = command(root.join("bin/bucketline"), words);
-            output(command.current_dir(&root).env("STORAGE_EMULATOR_HOST", server.url()))
+            output(command.current_dir(&root).envs(server.environment()))
         };
         bucketline("run gs://lake/in gs://lake/out --to parquet --partition=")?;
         bucketline("verify gs://lake/out --deep")?;
@@ -109,16 +109,10 @@ impl Outside {
         fs::write(project.join("Cargo.toml"), manifest)?;
         let server = lake();
         let mut cargo = self.cargo("run -- gs://lake/shop");
-        run(cargo.current_dir(project).env("STORAGE_EMULATOR_HOST", server.url()))?;
+        run(cargo.current_dir(project).envs(server.environment()))?;
         let names = server.names("lake", "shop/");
         let has = |end| names.iter().any(|name| name.ends_with(end));
         ensure!(has("/_SUCCESS.json") && has(".ndjson"), "the new project wrote {names:?}");
         Ok(())
     }
-}
-
-fn lake() -> Server {
-    let server = Server::start();
-    server.create_bucket("lake");
-    server
 }

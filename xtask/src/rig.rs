@@ -12,6 +12,7 @@ use bucketline_testkit::Server;
 
 use crate::{
     python::Python,
+    test_servers::lake,
     tools::{binary, target_dir},
 };
 
@@ -57,10 +58,10 @@ impl<'a> Rig<'a> {
     pub fn afresh(&self, latency: Duration) -> Result<Server> {
         _ = fs::remove_dir_all(&self.folder);
         fs::create_dir_all(&self.folder)?;
-        let server = Server::start();
+        let server = lake();
         server.log_requests(false);
         server.set_latency(latency);
-        ["raw", "lake", "state"].iter().for_each(|bucket| server.create_bucket(bucket));
+        ["raw", "state"].iter().for_each(|bucket| server.create_bucket(bucket));
         Ok(server)
     }
 
@@ -71,7 +72,7 @@ impl<'a> Rig<'a> {
             .arg(program)
             .args(words.split_whitespace())
             .current_dir(&self.folder)
-            .env("STORAGE_EMULATOR_HOST", server.url())
+            .envs(server.environment())
             .env("RCLONE_CONFIG", "/dev/null")
             .env("RCLONE_CONFIG_GCS_TYPE", "gcs")
             .env("RCLONE_CONFIG_GCS_ANONYMOUS", "true")

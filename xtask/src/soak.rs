@@ -14,7 +14,10 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use bucketline_testkit::{Credentials, Fault, Rule, Server};
 
-use crate::tools::{binary, cargo, command, run, target_dir};
+use crate::{
+    test_servers::lake,
+    tools::{binary, cargo, command, run, target_dir},
+};
 
 const FLAGS: &str = "run - gs://lake/soak --spool-limit 8MB --roll-age 3s --chunk-size 256KiB \
                      --retry-interval 100ms";
@@ -126,8 +129,7 @@ fn check_memory(peaks: &[u64], length: Duration) -> Result<()> {
 
 impl Rig {
     fn new() -> Result<Self> {
-        let (server, folder) = (Server::start(), target_dir()?.join("soak"));
-        server.create_bucket("lake");
+        let (server, folder) = (lake(), target_dir()?.join("soak"));
         server.log_requests(false);
         server.require_auth(true);
         server.set_token_lifetime(Duration::from_secs(2));

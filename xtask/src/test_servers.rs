@@ -1,4 +1,4 @@
-//! The servers of the Python tests.
+//! The servers that tasks start for themselves.
 
 use std::collections::HashSet;
 
@@ -8,8 +8,15 @@ use crate::serve::{BUCKET, FAULT_SEED};
 
 const FAULT_RATE: f64 = 0.15;
 
-/// Three servers, each with the bucket `lake`: a clean one, one that fails at random, and one whose
-/// caller may only create objects. What lands in the last two shows in the first, to be read back.
+/// A server with the empty bucket `lake`.
+pub fn lake() -> Server {
+    let server = Server::start();
+    server.create_bucket(BUCKET);
+    server
+}
+
+/// For the Python tests: a clean [`lake`], one that fails at random, and one whose caller may only
+/// create objects. What lands in the last two shows in the first, to be read back.
 pub struct TestServers {
     flaky: Server,
     create_only: Server,
@@ -18,11 +25,7 @@ pub struct TestServers {
 
 impl TestServers {
     pub fn start() -> Self {
-        let [clean, flaky, create_only] = [(); 3].map(|()| {
-            let server = Server::start();
-            server.create_bucket(BUCKET);
-            server
-        });
+        let [clean, flaky, create_only] = [lake(), lake(), lake()];
         flaky.fail_randomly(FAULT_RATE, FAULT_SEED);
         create_only.allow_only(&["storage.objects.create"]);
         mirror(&flaky, Control::clone(&clean));
@@ -30,14 +33,13 @@ impl TestServers {
         Self { flaky, create_only, clean }
     }
 
-    pub fn environment(&self) -> [(&str, String); 5] {
-        [
+    pub fn environment(&self) -> impl Iterator<Item = (&str, String)> {
+        let endpoints = [
             ("BUCKETLINE_TEST_ENDPOINT", self.clean.url().into()),
             ("BUCKETLINE_FLAKY_ENDPOINT", self.flaky.url().into()),
             ("BUCKETLINE_CREATE_ONLY_ENDPOINT", self.create_only.url().into()),
-            ("GCE_METADATA_HOST", self.clean.address().to_string()),
-            ("GCE_METADATA_IP", self.clean.address().to_string()),
-        ]
+        ];
+        endpoints.into_iter().chain(self.clean.environment())
     }
 }
 
