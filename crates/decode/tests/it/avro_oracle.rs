@@ -7,9 +7,9 @@ use bucketline_schema::Chunk;
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use crate::{
+use crate::support::{
     avro::{file, long, sized},
-    support::{case, outputs},
+    case,
 };
 
 fn random_type(random: &mut Rng, depth: u32) -> Value {
@@ -99,10 +99,9 @@ fn values_agree_and_damage_never_panics() {
         let bytes = file(&schema, "null", &[(12, records.clone())]);
         let theirs = ReaderBuilder::new().build(&bytes[..]).unwrap().next().unwrap().unwrap();
 
-        let whole = case("in.avro", &bytes);
-        let blocks = whole.blocks(None).unwrap();
-        let ours = outputs(&blocks, Some(&whole.resolve(&blocks).unwrap())).remove(0).chunk;
-        let Chunk::Batch(ours) = ours else { panic!("not typed") };
+        let Chunk::Batch(ours) = case("in.avro", &bytes).first_output().chunk else {
+            panic!("not typed")
+        };
         assert_eq!(cells(&ours), cells(&theirs), "seed {seed}");
 
         let at = random.usize(..records.len());

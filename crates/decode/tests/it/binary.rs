@@ -1,10 +1,6 @@
 use bucketline_decode::{BinaryLayout, ByteOrder, Format};
 
-use crate::support::{Case, case};
-
-pub fn binary(layout: &str, content: impl AsRef<[u8]>) -> Case {
-    case("in.bin", content).with(|it| it.binary.layout = Some(layout.parse().unwrap()))
-}
+use crate::support::{binary, case};
 
 #[test]
 fn fields_follow_the_layout_in_either_byte_order() {

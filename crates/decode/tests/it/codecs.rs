@@ -3,13 +3,7 @@ use std::{io::Write, sync::Arc};
 use bucketline_core::{Error, Position};
 use bucketline_decode::{Options, Splitter};
 
-use crate::support::{Case, Probe, case};
-
-pub fn gzip(bytes: &[u8]) -> Vec<u8> {
-    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), Default::default());
-    encoder.write_all(bytes).unwrap();
-    encoder.finish().unwrap()
-}
+use crate::support::{Case, Probe, case, gzip};
 
 fn zstd(bytes: &[u8]) -> Vec<u8> {
     zstd::encode_all(bytes, 1).unwrap()

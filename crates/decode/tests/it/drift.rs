@@ -1,7 +1,7 @@
 use bucketline_core::ErrorKind;
 use bucketline_schema::{OnDrift::*, Overrides};
 
-use crate::support::{Case, case, outputs};
+use crate::support::{Case, case};
 
 #[test]
 fn a_first_write_ends_with_the_rescued_column() {
@@ -88,8 +88,7 @@ fn cells_fit_a_string_column_and_share_one_rescued_object() {
             "[null,2,3,null]",
         ],
     );
-    let blocks = case.blocks(None).unwrap();
-    assert_eq!(outputs(&blocks, Some(&case.resolve(&blocks).unwrap()))[0].rescued, 2);
+    assert_eq!(case.first_output().rescued, 2);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 use bucketline_schema::Chunk;
 
-use crate::support::{STEPS, assert_data_error, case, outputs, pass};
+use crate::support::{STEPS, assert_data_error, case, pass};
 
 #[test]
 fn layouts_of_the_same_records_agree() {
@@ -93,8 +93,7 @@ fn sparse_wide_records_come_in_blocks_that_decode_small() {
     let text: String = (0..9000).map(|n| format!("{{\"k{}\":1}}\n", n % 3000)).collect();
     let case = case("t", text);
     let blocks = case.blocks(None).unwrap();
-    let output = &outputs(&blocks[..1], Some(&case.resolve(&blocks).unwrap()))[0];
-    let size = output.chunk.memory_size();
+    let size = case.first_output().chunk.memory_size();
     assert!(size < 8 << 20 && blocks[0].size() > size / 2, "{size} of {}", blocks[0].size());
 }
 

@@ -1,8 +1,8 @@
 //! Access logs, name-value pairs and free-form text, and how their format is told.
 
-use bucketline_decode::{Format, KvOptions, LogFormat};
+use bucketline_decode::{KvOptions, LogFormat};
 
-use crate::support::{Case, case};
+use crate::support::{Case, case, pairs};
 
 const COMMON: &str = "remote_host: string; ident: string; user: string; time: timestamp; \
     time_offset: string; request: string; method: string; path: string; protocol: string; \
@@ -13,7 +13,7 @@ fn log(format: &str, content: &str) -> Case {
 }
 
 fn kv(content: &str, change: impl FnOnce(&mut KvOptions)) -> Case {
-    case("in.log", content).with(|it| it.format = Some(Format::Kv)).with(|it| change(&mut it.kv))
+    pairs(content).with(|it| change(&mut it.kv))
 }
 
 fn text(content: &str, [begin, end, columns]: [&str; 3]) -> Case {

@@ -11,6 +11,7 @@ mod json;
 mod lines;
 mod oracles;
 mod parquet;
+mod pieces;
 mod properties;
 mod rejects;
 mod shared;

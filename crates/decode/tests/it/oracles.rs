@@ -6,14 +6,7 @@ use proptest::{collection::vec, prelude::*, sample::select};
 use regex::Regex;
 use serde_json::{Value, json};
 
-use crate::{
-    properties::{config, text},
-    support::{case, pass},
-};
-
-fn pieces(choices: &[&'static str], most: usize) -> impl Strategy<Value = String> + use<> {
-    vec(select(choices.to_vec()), 0..=most).prop_map(|it| it.concat())
-}
+use crate::support::{case, config, pass, pieces, text};
 
 /// Reads one field, and gives it and what follows. `None` if its quote never closes.
 fn field(text: &str, trim: bool) -> Option<(Result<Option<String>, ()>, &str)> {

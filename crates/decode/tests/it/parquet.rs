@@ -14,27 +14,49 @@ use parquet::{
     arrow::ArrowWriter,
     data_type::{Int96, Int96Type},
     file::{
-        metadata::{ParquetMetaDataReader, ParquetMetaDataWriter},
-        properties::{EnabledStatistics, WriterProperties},
+        metadata::{
+            ColumnChunkMetaDataBuilder, ParquetMetaData, ParquetMetaDataReader,
+            ParquetMetaDataWriter,
+        },
+        properties::{EnabledStatistics, WriterProperties, WriterPropertiesBuilder},
         writer::SerializedFileWriter,
     },
     schema::parser::parse_message_type,
 };
 
-use crate::{
-    codecs::gzip,
-    support::{Case, Probe, case, decode, rejects},
-};
+use crate::support::{Case, Probe, avro, case, decode, gzip};
 
 fn write(batch: &RecordBatch, group_rows: usize) -> Vec<u8> {
     let properties = WriterProperties::builder()
         .set_max_row_group_row_count(Some(group_rows))
         .set_data_page_row_count_limit(1000)
         .set_dictionary_enabled(false);
+    write_with(batch, properties)
+}
+
+fn write_with(batch: &RecordBatch, properties: WriterPropertiesBuilder) -> Vec<u8> {
     let mut writer =
         ArrowWriter::try_new(Vec::new(), batch.schema(), Some(properties.build())).unwrap();
     writer.write(batch).unwrap();
     writer.into_inner().unwrap()
+}
+
+/// `file` with a second footer, in which the entry of the first column is changed.
+fn relisted(
+    mut file: Vec<u8>,
+    change: impl FnOnce(ColumnChunkMetaDataBuilder) -> ColumnChunkMetaDataBuilder,
+) -> Vec<u8> {
+    let mut metadata = footer(&file).into_builder();
+    let mut groups = metadata.take_row_groups();
+    let column = &mut groups[0].columns_mut()[0];
+    *column = change(column.clone().into_builder()).build().unwrap();
+    let metadata = metadata.set_row_groups(groups).build();
+    ParquetMetaDataWriter::new(&mut file, &metadata).finish().unwrap();
+    file
+}
+
+fn footer(file: &[u8]) -> ParquetMetaData {
+    ParquetMetaDataReader::new().parse_and_finish(&Bytes::copy_from_slice(file)).unwrap()
 }
 
 fn file(columns: Vec<(&str, ArrayRef)>) -> Vec<u8> {
@@ -155,8 +177,7 @@ fn a_row_that_breaks_a_type_is_rejected_whole() {
     ]);
     let case = case("t", bytes).typed("v=int64").rejecting();
     case.gives("v: int64; s: string", &[r#"[1,"a"]"#, r#"[2,"c"]"#]);
-    let blocks = case.blocks(None).unwrap();
-    let reject = &rejects(&blocks, Some(&case.resolve(&blocks).unwrap()))[0];
+    let reject = &case.rejects(None)[0];
     assert_eq!((reject.line, &*reject.raw), (2, &br#"{"v":1.5,"s":"b"}"#[..]));
 }
 
@@ -178,7 +199,7 @@ fn a_large_file_is_read_in_few_small_ranges() {
         let input = Arc::new(Probe::new(counting(100_000, group_rows)));
         let case = Case::default().with(|it| it.block_size = 16 << 10);
         let blocks = case.split("t.parquet", input.clone(), Position::default()).unwrap();
-        let rows = decode(&blocks, &case.resolve(&blocks).unwrap()).unwrap().unwrap();
+        let rows = case.rows(&blocks);
         assert!(rows.into_iter().eq((0..100_000).map(|n| format!("[{n},{n}]"))));
         let opened = input.opened.lock().unwrap();
         assert!(opened.len() <= 32, "{opened:?}");
@@ -226,7 +247,7 @@ fn columns_that_are_decoded_apart_stay_in_step() {
         let input = Arc::new(Probe::new(write(&batch, group_rows)));
         let start = Position { records: from as u64, ..Position::default() };
         let blocks = case.split("t.parquet", input, start).unwrap();
-        let rows = decode(&blocks, &case.resolve(&blocks).unwrap()).unwrap().unwrap();
+        let rows = case.rows(&blocks);
         let row = |row| serde_json::to_string(&names.map(|name| text(name, row))).unwrap();
         assert!(rows.into_iter().eq((from..900).map(row)), "{group_rows} from {from}");
     }
@@ -237,19 +258,9 @@ fn long_values_in_a_dictionary_make_short_batches() {
     let values = StringArray::from(vec!["x".repeat(10_000); 500]);
     let batch = RecordBatch::try_from_iter([("v", Arc::new(values) as _)]).unwrap();
     let properties = WriterProperties::builder().set_statistics_enabled(EnabledStatistics::None);
-    let mut writer =
-        ArrowWriter::try_new(Vec::new(), batch.schema(), Some(properties.build())).unwrap();
-    writer.write(&batch).unwrap();
     // Most writers do not list the bytes of a column's values.
-    let file = Bytes::from(writer.into_inner().unwrap());
-    let mut metadata = ParquetMetaDataReader::new().parse_and_finish(&file).unwrap().into_builder();
-    let mut groups = metadata.take_row_groups();
-    let column = &mut groups[0].columns_mut()[0];
-    *column =
-        column.clone().into_builder().set_unencoded_byte_array_data_bytes(None).build().unwrap();
-    let mut bytes = file.to_vec();
-    let metadata = metadata.set_row_groups(groups).build();
-    ParquetMetaDataWriter::new(&mut bytes, &metadata).finish().unwrap();
+    let bytes =
+        relisted(write_with(&batch, properties), |it| it.set_unencoded_byte_array_data_bytes(None));
 
     let blocks = case("t", bytes).with(|it| it.block_size = 50_000).blocks(None).unwrap();
     assert_eq!(blocks.last().unwrap().end().records, 500);
@@ -273,4 +284,40 @@ fn damage_is_a_data_error() {
     case("t", [&bytes[..5], &[0xff; 20], &bytes[25..]].concat()).fails(&["not a valid Parquet"]);
     case("t", &bytes).with(|it| it.limits.max_columns = 1).fails(&["--max-columns"]);
     case("t", column(nested())).with(|it| it.limits.max_depth = 1).fails(&["--max-depth"]);
+}
+
+#[test]
+fn a_page_that_does_not_match_its_checksum_is_refused() {
+    let numbers = [1_i64, 2, 3];
+    let plain = column(Int64Array::from(numbers.to_vec()));
+    let page = numbers.map(i64::to_le_bytes).concat();
+    let mut crc = flate2::Crc::new();
+    crc.update(&page);
+    // The writer gives no page a checksum. In the header, which follows the magic number, it is
+    // field 4, between three small numbers and field 5. Thrift spells numbers as Avro does, and
+    // starts a field with the step from the last one and its type.
+    let field = [&[0x15][..], &avro::long(crc.sum().cast_signed().into())].concat();
+    assert_eq!(plain[10], 0x2c);
+    let size = footer(&plain).row_group(0).column(0).compressed_size() + field.len() as i64;
+    let checked = [&plain[..10], &field, &[0x1c], &plain[11..]].concat();
+    let checked = relisted(checked, |it| it.set_total_compressed_size(size));
+    let flipped = |file: &[u8]| {
+        let mut file = file.to_vec();
+        let at = file.windows(page.len()).position(|it| it == page).unwrap();
+        file[at + 8] ^= 4;
+        file
+    };
+    // The file is read whole, and by ranges.
+    for block_size in [1 << 20, 4] {
+        let read = |file: &[u8]| case("t", file).with(|it| it.block_size = block_size);
+        read(&checked).gives("v: int64", &["[1]", "[2]", "[3]"]);
+        read(&flipped(&plain)).gives("v: int64", &["[1]", "[6]", "[3]"]);
+        let damaged = read(&flipped(&checked));
+        for case in [damaged.clone(), damaged.rejecting()] {
+            case.fails(&["t: not a valid Parquet file", "checksum mismatch"]);
+            let input = Arc::new(case.objects[0].1.clone());
+            let blocks = Splitter::open("t", input, &case.options, vec![], Position::default());
+            assert!(blocks.unwrap().next().unwrap().is_err(), "a row of the page came out");
+        }
+    }
 }

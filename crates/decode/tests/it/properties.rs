@@ -1,28 +1,8 @@
-use std::sync::Arc;
-
 use bucketline_schema::OnDrift;
-use proptest::{
-    collection::vec,
-    prelude::*,
-    sample::select,
-    test_runner::{Config, RngSeed},
-};
+use proptest::{collection::vec, prelude::*, sample::select};
 use serde_json::{Map, Value, json, value::RawValue};
 
-use crate::support::{Case, case, decode, pass, rejects};
-
-pub fn config() -> Config {
-    Config {
-        cases: 200,
-        rng_seed: RngSeed::Fixed(7),
-        failure_persistence: None,
-        ..Config::default()
-    }
-}
-
-pub fn text(letters: &'static str, longest: usize) -> impl Strategy<Value = String> {
-    vec(select(letters.chars().collect::<Vec<_>>()), 0..=longest).prop_map(String::from_iter)
-}
+use crate::support::{Case, case, config, pass, text};
 
 fn object(values: impl Strategy<Value = Value>) -> impl Strategy<Value = Value> {
     let key =
@@ -57,27 +37,13 @@ fn meaning(value: Value) -> Value {
     }
 }
 
-/// Checks that block size, pipe reads and resuming change nothing. Gives names and rows.
-fn read_every_way(case: Case, size: usize) -> (Vec<String>, Vec<String>) {
-    let whole = case.read(None).unwrap();
-    let case = case.with(|it| it.block_size = size);
-    assert_eq!(case.read(None).unwrap(), whole);
-    assert_eq!(case.read(Some(size)).unwrap(), whole);
-    let blocks = case.blocks(Some(1)).unwrap();
-    let columns = case.resolve(&blocks).unwrap();
-    let found = |blocks: &[_]| rejects(blocks, Some(&columns));
-    assert_eq!(
-        found(&blocks),
-        found(&case.clone().with(|it| it.block_size = 1 << 20).blocks(None).unwrap())
-    );
-    let (name, bytes) = &case.objects[0];
-    for (done, block) in blocks.iter().enumerate() {
-        let rest = case.split(name, Arc::new(bytes.clone()), block.end()).unwrap();
-        assert_eq!(decode(&rest, &columns), decode(&blocks[done + 1..], &columns));
-        assert_eq!(found(&rest), found(&blocks[done + 1..]));
-        assert_eq!(rest.last().unwrap_or(block).end(), blocks[blocks.len() - 1].end());
-    }
-    (columns.as_slice().iter().map(|it| it.name.clone()).collect(), whole.1)
+/// Each row, read in every way, as an object.
+fn read_objects(case: &Case, size: usize) -> impl Iterator<Item = Map<String, Value>> {
+    let columns = case.resolve(&case.blocks(None).unwrap()).unwrap();
+    case.read_every_way(size).1.into_iter().map(move |row| {
+        let names = columns.as_slice().iter().map(|it| it.name.clone());
+        names.zip(serde_json::from_str::<Vec<Value>>(&row).unwrap()).collect()
+    })
 }
 
 /// The digits and the power of ten of a number, without the zeros at either end.
@@ -121,11 +87,7 @@ proptest! {
         let case = case("t", text).with(|it| it.json.path = (layout > 4).then(|| "/b/1/b".into()));
         let lines: String = records.iter().map(|it| format!("{it}\n")).collect();
         prop_assert_eq!(pass(&case.blocks(Some(size)).unwrap()).unwrap(), lines);
-        let (names, rows) = read_every_way(case, size);
-        let rows = rows.iter().map(|row| {
-            names.iter().zip(serde_json::from_str::<Vec<Value>>(row).unwrap()).collect::<Value>()
-        });
-        prop_assert_eq!(meaning(rows.collect()), meaning(array));
+        prop_assert_eq!(meaning(read_objects(&case, size).collect()), meaning(array));
     }
 
     #[test]
@@ -142,7 +104,7 @@ proptest! {
             bytes[at] = byte;
         }
         let text = [b"{\"z\":0}\n", &bytes[..], b"\n{\"z\":1}\n"].concat();
-        let (_, rows) = read_every_way(case("t.json", text).rejecting(), size);
+        let (_, rows) = case("t.json", text).rejecting().read_every_way(size);
         prop_assert!(rows[0].starts_with("[0") && rows[rows.len() - 1].starts_with("[1"));
     }
 
@@ -153,7 +115,7 @@ proptest! {
     ) {
         let case = case("t.csv", format!("x,y\n1,2\n{text}")).typed("y=int64").rejecting();
         match case.blocks(None) {
-            Ok(_) => drop(read_every_way(case, size)),
+            Ok(_) => drop(case.read_every_way(size)),
             Err(error) => prop_assert_eq!(case.blocks(Some(size)).err(), Some(error)),
         }
     }
@@ -165,9 +127,8 @@ proptest! {
         let stored = serde_json::to_value(first.resolve(&first.blocks(None).unwrap()).unwrap());
         let published = serde_json::from_value(stored.unwrap()).unwrap();
         let after = Some((Some(published), OnDrift::Rescue));
-        let (names, rows) = read_every_way(Case { after, ..of(&second) }, size);
-        let rows = rows.iter().map(|row| {
-            let mut row: Map<_, _> = names.iter().cloned().zip(serde_json::from_str::<Vec<Value>>(row).unwrap()).collect();
+        let case = Case { after, ..of(&second) };
+        let rows = read_objects(&case, size).map(|mut row| {
             if let Some(Value::Object(rescued)) = row.remove("_rescued") {
                 row.extend(rescued);
             }
@@ -190,7 +151,7 @@ proptest! {
         let lines = rows.iter().map(|row| row.iter().map(field).collect::<Vec<_>>().join(","));
         let text = format!("x,y,z{newline}{}", lines.collect::<Vec<_>>().join(newline));
         let expected: Vec<_> = rows.into_iter().map(|row| Value::from(row).to_string()).collect();
-        prop_assert_eq!(read_every_way(case("t.csv", text).with(|it| it.csv.keep_empty_rows = true), size).1, expected);
+        prop_assert_eq!(case("t.csv", text).with(|it| it.csv.keep_empty_rows = true).read_every_way(size).1, expected);
     }
 
     #[test]
@@ -200,7 +161,7 @@ proptest! {
         size in 1..80_usize,
     ) {
         let text = format!("Title\n\nv;w;\n{first};x;\n{};x;\n", cells.join(";x;\n"));
-        read_every_way(case("t.csv", text), size);
+        case("t.csv", text).read_every_way(size);
     }
 
     #[test]

@@ -4,34 +4,7 @@ use bucketline_core::Position;
 use bucketline_decode::Splitter;
 use bytes::Bytes;
 
-use crate::{
-    codecs::gzip,
-    support::{Case, STEPS, assert_data_error, case, pass, rejects},
-};
-
-/// Expects these rejects, each as its line, raw text and a part of its reason.
-#[track_caller]
-pub fn check(case: &Case, expected: &[(u64, &[u8], &str)]) {
-    for step in STEPS {
-        let blocks = case.blocks(step).unwrap();
-        let found = rejects(&blocks, Some(&case.resolve(&blocks).unwrap()));
-        assert_eq!(found.len(), expected.len(), "{found:?}");
-        for (found, &(line, raw, reason)) in found.iter().zip(expected) {
-            assert_eq!(
-                (found.line, found.raw.escape_ascii().to_string()),
-                (line, raw.escape_ascii().to_string())
-            );
-            assert!(case.objects[0].1[found.offset as usize..].starts_with(raw));
-            assert!(
-                found.reason.contains(reason) && !found.reason.starts_with("line"),
-                "{found:?}"
-            );
-        }
-        if blocks[0].is_json() && case.overrides.is_empty() {
-            assert_eq!(rejects(&blocks, None), found);
-        }
-    }
-}
+use crate::support::{Case, assert_data_error, case, gzip, pass};
 
 #[test]
 fn a_bad_json_record_spares_its_neighbours_and_the_types() {
@@ -53,21 +26,21 @@ fn a_bad_json_record_spares_its_neighbours_and_the_types() {
         let case = case("t.json", text).rejecting();
         case.gives("id: int64", &["[1]", "[2]", "[3]"]);
         case.passes("{\"id\":1}\n{\"id\":2}\n{\"id\":3}\n");
-        check(&case, &[(3, record, "")]);
+        case.refuses(&[(3, record, "")]);
     }
 }
 
 #[test]
 fn a_backslash_does_not_hide_a_line_end() {
     let case = case("t.json", "{}\n\"a\\\n\"{}}\n{}\n").rejecting();
-    check(&case, &[(2, b"\"a\\", "escape"), (3, b"\"{}}", "quote")]);
+    case.refuses(&[(2, b"\"a\\", "escape"), (3, b"\"{}}", "quote")]);
 }
 
 #[test]
 fn a_bad_item_of_an_array_is_rejected_alone() {
     let case = case("t.json", "[{\"a\":NaN},\n {\"a\":1},\n {\"a\":2,}]").rejecting();
     case.gives("a: int64", &["[1]"]);
-    check(&case, &[(1, b"{\"a\":NaN}", "expected a value"), (3, b"{\"a\":2,}", "a key")]);
+    case.refuses(&[(1, b"{\"a\":NaN}", "expected a value"), (3, b"{\"a\":2,}", "a key")]);
 }
 
 #[test]
@@ -75,22 +48,19 @@ fn bad_rows_are_rejected() {
     let text = b"a,b\r\n1,2\r\nx\r\n\"3\"x,4\r\n\xe9,5\r\n\"y\r\n\",z\r\n6,7";
     let case = case("t.csv", text).typed("b=int8").rejecting();
     case.gives("a: int64; b: int8", &["[1,2]", "[6,7]"]);
-    check(
-        &case,
-        &[
-            (3, b"x", "1 field"),
-            (4, b"\"3\"x,4", "quote"),
-            (5, b"\xe9,5", "UTF-8"),
-            (6, b"\"y\r\n\",z", "int8"),
-        ],
-    );
+    case.refuses(&[
+        (3, b"x", "1 field"),
+        (4, b"\"3\"x,4", "quote"),
+        (5, b"\xe9,5", "UTF-8"),
+        (6, b"\"y\r\n\",z", "int8"),
+    ]);
 }
 
 #[test]
 fn a_record_that_breaks_a_type_adds_no_column() {
     let case = case("t.json", "{\"a\":1}\n{\"new\":1,\"a\":\"x\"}\n").typed("a=int64").rejecting();
     case.gives("a: int64", &["[1]"]);
-    check(&case, &[(2, b"{\"new\":1,\"a\":\"x\"}", "does not fit the type int64")]);
+    case.refuses(&[(2, b"{\"new\":1,\"a\":\"x\"}", "does not fit the type int64")]);
 }
 
 #[test]
@@ -106,7 +76,7 @@ fn a_record_past_a_limit_is_passed_over() {
             .with(|it| (it.limits.max_record_size, it.block_size) = (100, 64));
         case.gives("a: int64", &["[1]", "[2]"]);
         let blocks = case.blocks(None).unwrap();
-        let found = rejects(&blocks, Some(&case.resolve(&blocks).unwrap()));
+        let found = case.rejects(None);
         assert!(
             matches!(&found[..], [it] if it.rows_before == 1 && it.reason.contains("--max-record-size"))
         );
@@ -117,7 +87,7 @@ fn a_record_past_a_limit_is_passed_over() {
     }
     let deep =
         case("t.json", "{\"a\":[[1]]}\n{\"a\":1}\n").rejecting().with(|it| it.limits.max_depth = 2);
-    check(&deep, &[(1, b"{\"a\":[[1]]}", "--max-depth")]);
+    deep.refuses(&[(1, b"{\"a\":[[1]]}", "--max-depth")]);
 }
 
 #[test]
@@ -134,8 +104,7 @@ fn good_records_come_out_before_a_break() {
         let mut blocks: Vec<_> = blocks.unwrap().collect();
         assert_data_error(&blocks.pop().unwrap().unwrap_err(), &[cause]);
         let blocks: Vec<_> = blocks.into_iter().flatten().collect();
-        let rows = crate::support::decode(&blocks, &case.resolve(&blocks).unwrap());
-        assert_eq!(rows.unwrap().unwrap(), ["[1]", "[2]"]);
+        assert_eq!(case.rows(&blocks), ["[1]", "[2]"]);
         assert_eq!(pass(&blocks).is_ok(), name != "t.csv");
     }
 }

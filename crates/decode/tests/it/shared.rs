@@ -1,19 +1,9 @@
 //! Rejects, drift and folder columns in the formats other than CSV, JSON and Parquet.
 
-use bucketline_decode::Format;
 use bucketline_schema::OnDrift;
 use serde_json::json;
 
-use crate::{
-    avro,
-    binary::binary,
-    rejects::check,
-    support::{Case, case, rejects},
-};
-
-fn pairs(content: impl AsRef<[u8]>) -> Case {
-    case("in", content).with(|it| it.format = Some(Format::Kv))
-}
+use crate::support::{avro, binary, case, pairs};
 
 #[test]
 fn a_bad_element_is_rejected_alone() {
@@ -28,8 +18,7 @@ fn a_bad_element_is_rejected_alone() {
         let case = case("in.xml", content).typed("a=int64").rejecting();
         let case = case.with(|it| it.limits.max_record_size = 100);
         case.gives("a: int64", &["[1]", "[2]"]);
-        let blocks = case.blocks(Some(7)).unwrap();
-        let rejects = rejects(&blocks, Some(&case.resolve(&blocks).unwrap()));
+        let rejects = case.rejects(Some(7));
         assert!(
             matches!(&rejects[..], [it] if it.line == 2 && it.reason.contains(reason)),
             "{rejects:?}"
@@ -41,7 +30,7 @@ fn a_bad_element_is_rejected_alone() {
 fn a_bad_line_is_rejected_alone() {
     let case = pairs(b"a=1\r\nb=1 word\r\na=\xff\na=2").rejecting();
     case.gives("a: int64", &["[1]", "[2]"]);
-    check(&case, &[(2, b"b=1 word", "--kv-flags"), (3, b"a=\xff", "UTF-8")]);
+    case.refuses(&[(2, b"b=1 word", "--kv-flags"), (3, b"a=\xff", "UTF-8")]);
     let long = pairs(format!("a=1\na={}\na=2\n", "x".repeat(3000))).rejecting();
     long.with(|it| it.limits.max_record_size = 100).gives("a: int64", &["[1]", "[2]"]);
 }
