@@ -6,7 +6,7 @@ use arrow_array::*;
 use arrow_avro::reader::ReaderBuilder;
 use arrow_schema::{DataType, Field};
 use bucketline_core::Compression;
-use bucketline_encode::{Encoder, Encoding, Format};
+use bucketline_encode::{Encoder, Format};
 use proptest::prelude::*;
 
 use crate::support::*;
@@ -17,7 +17,7 @@ fn read(file: &[u8]) -> String {
 }
 
 fn plain() -> Encoder {
-    Encoder::new(Encoding::new(Format::Avro, Some(Compression::None)).unwrap())
+    with_codec(Format::Avro, Compression::None)
 }
 
 #[test]

@@ -1,27 +1,9 @@
-//! Names, codecs, framing and size estimates.
-
-use std::io::Read;
+//! What all encodings have: a name, a frame around the records, and a size.
 
 use bucketline_core::{Compression, ErrorKind};
 use bucketline_encode::{Encoding, Format};
-use bucketline_schema::{Chunk, JsonLines};
-use proptest::{collection::vec, prelude::*};
 
 use crate::support::*;
-
-/// Reads only the first gzip member, and checks that nothing follows it.
-fn decompress(extension: &str, mut stored: &[u8]) -> Vec<u8> {
-    if extension.ends_with(".zst") {
-        return zstd::decode_all(stored).unwrap();
-    }
-    if !extension.ends_with(".gz") {
-        return stored.to_vec();
-    }
-    let mut text = Vec::new();
-    flate2::bufread::GzDecoder::new(&mut stored).read_to_end(&mut text).unwrap();
-    assert!(stored.is_empty());
-    text
-}
 
 #[test]
 fn names_give_encodings() {
@@ -70,9 +52,7 @@ fn json_records_pass_through() {
     let lines = "{\"a\": 1.50}\n{\"b\":9223372036854775809}\n";
     let array = "[\n{\"a\": 1.50},\n{\"b\":9223372036854775809}\n]\n";
     for (extension, expected) in [(".jsonl", lines), (".json", array)] {
-        let mut encoder = encoder(extension);
-        encoder.write(&Chunk::Json(JsonLines::from_checked(lines.into(), 2))).unwrap();
-        assert_eq!(encoder.finish().unwrap().concat(), expected.as_bytes());
+        assert_eq!(written(encoder(extension), passed(lines)).unwrap(), expected);
     }
 }
 
@@ -98,57 +78,6 @@ fn the_size_is_known_within_a_tenth() {
             slices(&all.slice(0, rows), 1000).for_each(|b| encoder.write(&b.into()).unwrap());
             let ratio = encoder.size() as f64 / encoder.finish().unwrap().concat().len() as f64;
             assert!((0.9..1.1).contains(&ratio), "{extension}, {rows} rows: {ratio}");
-        }
-    }
-}
-
-#[test]
-fn gzip_holds_matches_of_every_length_and_distance() {
-    let mut random = fastrand::Rng::with_seed(7);
-    let mut text: Vec<u8> = (0..70_000).map(|_| random.u8(..)).collect();
-    for length in (1..300).cycle().take(6000) {
-        let farthest = 1 << random.u32(0..=16);
-        let distance = random.usize(1..=farthest);
-        (0..length).for_each(|_| text.push(text[text.len() - distance]));
-        text.extend((0..random.usize(..9)).map(|_| random.u8(..)));
-    }
-    let mut encoder = encoder(".ndjson.gz");
-    encoder.write(&Chunk::Json(JsonLines::from_checked(text.clone().into(), 1))).unwrap();
-    let stored = encoder.finish().unwrap().concat();
-    assert!(stored.len() < text.len() / 2);
-    assert!(decompress(".gz", &stored) == text);
-}
-
-#[test]
-fn gzip_holds_text_of_every_short_length_and_the_longest_matches() {
-    let mut random = fastrand::Rng::with_seed(7);
-    for length in (0..100).chain(32_760..32_810).chain([98_305, 620_000]) {
-        let letters = [&b"a"[..], b"ab ", b"0123456789,"][length % 3];
-        let text: Vec<_> = (0..length).map(|_| letters[random.usize(..letters.len())]).collect();
-        let mut encoder = encoder(".ndjson.gz");
-        encoder.write(&Chunk::Json(JsonLines::from_checked(text.clone().into(), 1))).unwrap();
-        assert!(decompress(".gz", &encoder.finish().unwrap().concat()) == text, "{length}");
-    }
-}
-
-proptest! {
-    #![proptest_config(seeded())]
-
-    #[test]
-    fn compressed_text_comes_back_across_flushes(
-        parts in vec((vec(any::<u8>(), 0..300), 1..200usize, any::<bool>()), 0..8),
-    ) {
-        for extension in [".ndjson.gz", ".ndjson.zst"] {
-            let (mut encoder, mut expected) = (encoder(extension), Vec::new());
-            for (bytes, times, flush) in &parts {
-                let text = bytes.repeat(*times);
-                expected.extend_from_slice(&text);
-                encoder.write(&Chunk::Json(JsonLines::from_checked(text.into(), 1))).unwrap();
-                if *flush {
-                    encoder.flush().unwrap();
-                }
-            }
-            prop_assert!(decompress(extension, &encoder.finish().unwrap().concat()) == expected);
         }
     }
 }

@@ -4,7 +4,7 @@ use std::{collections::HashMap, sync::Arc};
 
 use arrow_array::{types::*, *};
 use arrow_buffer::{IntervalDayTime, IntervalMonthDayNano, i256};
-use arrow_schema::{DataType, Field, Schema, UnionFields};
+use arrow_schema::{DataType, Field, UnionFields};
 use bucketline_schema::JSON_TEXT_KEY;
 use proptest::prelude::*;
 use serde_json::value::RawValue;
@@ -148,9 +148,7 @@ fn marked_strings_give_the_json_they_hold() {
 
 #[test]
 fn rows_without_columns_are_empty_objects() {
-    let options = RecordBatchOptions::new().with_row_count(Some(2));
-    let batch = RecordBatch::try_new_with_options(Schema::empty().into(), vec![], &options);
-    assert_eq!(text(&batch.unwrap()), "{}\n{}\n");
+    assert_eq!(text(&no_columns(2)), "{}\n{}\n");
 }
 
 #[derive(serde::Deserialize)]
@@ -196,8 +194,8 @@ fn doubles_with_two_decimals_have_the_fewest_digits() {
 #[test]
 fn the_longest_interval_fits_after_a_long_key() {
     let longest = types::IntervalMonthDayNano::new(i32::MIN, i32::MIN, i64::MIN);
-    let values: ArrayRef = Arc::new(IntervalMonthDayNanoArray::from(vec![longest; 2]));
+    let values = IntervalMonthDayNanoArray::from(vec![longest; 2]);
     let key = "k".repeat(100);
     let line = format!("{{\"{key}\":\"P-2147483648M-2147483648DT-9223372036.854775808S\"}}\n");
-    assert_eq!(text(&RecordBatch::try_from_iter([(key, values)]).unwrap()), line.repeat(2));
+    assert_eq!(text(&named(&key, values)), line.repeat(2));
 }

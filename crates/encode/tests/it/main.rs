@@ -2,6 +2,8 @@
 
 #[cfg(feature = "avro")]
 mod avro;
+mod bodies;
+mod codecs;
 mod csv;
 mod encodings;
 mod json;

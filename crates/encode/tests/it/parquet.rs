@@ -3,11 +3,11 @@
 use std::{collections::HashMap, sync::Arc};
 
 use arrow_array::{types::*, *};
-use arrow_schema::{DataType, Field, Schema, TimeUnit};
+use arrow_schema::{DataType, Field, TimeUnit};
 use arrow_select::concat::concat_batches;
 use bucketline_core::{Compression, ErrorKind};
-use bucketline_encode::{Encoder, Encoding, Format};
-use bucketline_schema::{Chunk, JSON_TEXT_KEY, JsonLines};
+use bucketline_encode::Format;
+use bucketline_schema::JSON_TEXT_KEY;
 use bytes::Bytes;
 use parquet::{
     arrow::{arrow_reader::ParquetRecordBatchReaderBuilder, parquet_to_arrow_schema},
@@ -80,20 +80,14 @@ fn what_parquet_cannot_hold_is_refused() {
         assert_eq!(error.kind(), ErrorKind::Data);
         assert!(error.to_string().contains(cause), "{error}");
     }
-    let json = Chunk::Json(JsonLines::from_checked("{}\n".into(), 1));
+    let json = passed("{}\n");
     assert_eq!(encoder(".parquet").write(&json).unwrap_err().kind(), ErrorKind::Config);
 }
 
 #[test]
 fn records_without_fields_keep_their_number() {
-    let three_rows = RecordBatchOptions::new().with_row_count(Some(3));
-    let no_columns = RecordBatch::try_new_with_options(Schema::empty().into(), vec![], &three_rows);
-    let no_columns = no_columns.unwrap();
-    let (stored, _) = round_trip(&no_columns);
-    assert_eq!(
-        (stored.num_rows(), stored["_empty"].null_count()),
-        (no_columns.num_rows(), no_columns.num_rows())
-    );
+    let (stored, _) = round_trip(&no_columns(3));
+    assert_eq!((stored.num_rows(), stored["_empty"].null_count()), (3, 3));
 }
 
 #[test]
@@ -150,7 +144,7 @@ fn one_large_batch_is_cut_into_row_groups() {
     assert_eq!(rows, [1_000_000, 1]);
 
     let blobs = (0..400u32).map(|index| index.to_le_bytes().repeat(25_000));
-    let plain = Encoder::new(Encoding::new(Format::Parquet, Some(Compression::None)).unwrap());
+    let plain = with_codec(Format::Parquet, Compression::None);
     let (_, metadata) = read(encode(plain, [column(BinaryArray::from_iter_values(blobs))]));
     assert!((16 << 20..32 << 20).contains(&metadata.row_group(0).compressed_size()));
 }
@@ -171,7 +165,7 @@ proptest! {
     #[test]
     fn rows_come_back(rows in rows(), step in 1..20usize, codec in 0..4usize) {
         let codecs = [Compression::None, Compression::Snappy, Compression::Gzip, Compression::Zstd];
-        let encoder = Encoder::new(Encoding::new(Format::Parquet, Some(codecs[codec])).unwrap());
+        let encoder = with_codec(Format::Parquet, codecs[codec]);
         let batch = batch_of(&rows);
         prop_assert_eq!(text(&read(encode(encoder, slices(&batch, step))).0), text(&batch));
     }

@@ -188,11 +188,8 @@ fn a_dictionary_that_outgrows_its_use_is_left_behind() {
 #[test]
 fn a_long_value_that_many_rows_share_is_not_held_for_each() {
     let long = Arc::new(StringArray::from(vec!["x".repeat(200_000)]));
-    let mut encoder = encoder(".parquet");
-    encoder
-        .write(&column(DictionaryArray::new(Int8Array::from(vec![0; 100]), long)).into())
-        .unwrap();
-    let (stored, metadata) = read(encoder.finish().unwrap().concat());
+    let (stored, metadata) =
+        round_trip(&column(DictionaryArray::new(Int8Array::from(vec![0; 100]), long)));
     let chunk = metadata.row_group(0).column(0);
     let dictionary = chunk.data_page_offset() - chunk.dictionary_page_offset().unwrap();
     // The 20 MB went by in five pages, each with a header of 17 bytes or more.

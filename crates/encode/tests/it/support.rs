@@ -1,11 +1,13 @@
 //! Inputs and helpers for all formats.
 
-use std::sync::Arc;
+use std::{io::Read, sync::Arc};
 
 use arrow_array::*;
 use arrow_buffer::{NullBuffer, OffsetBuffer};
-use arrow_schema::Field;
+use arrow_schema::{Field, Schema};
+use bucketline_core::Result;
 use bucketline_encode::{Encoder, Encoding, json_lines};
+use bucketline_schema::{Chunk, JsonLines, Kind};
 use proptest::{
     collection::vec,
     option,
@@ -26,10 +28,18 @@ pub fn encoder(extension: &str) -> Encoder {
     Encoder::new(Encoding::from_name(extension).unwrap())
 }
 
-pub fn encode(mut encoder: Encoder, batches: impl IntoIterator<Item = RecordBatch>) -> Vec<u8> {
+#[cfg(any(feature = "avro", feature = "parquet"))]
+pub fn with_codec(
+    format: bucketline_encode::Format,
+    codec: bucketline_core::Compression,
+) -> Encoder {
+    Encoder::new(Encoding::new(format, Some(codec)).unwrap())
+}
+
+pub fn encode(mut encoder: Encoder, chunks: impl IntoIterator<Item: Into<Chunk>>) -> Vec<u8> {
     let mut pieces = Vec::new();
-    for batch in batches {
-        encoder.write(&batch.into()).unwrap();
+    for chunk in chunks {
+        encoder.write(&chunk.into()).unwrap();
         pieces.extend(encoder.take());
     }
     pieces.extend(encoder.finish().unwrap());
@@ -41,9 +51,35 @@ pub fn slices(batch: &RecordBatch, step: usize) -> impl Iterator<Item = RecordBa
     (0..rows).step_by(step).map(move |at| batch.slice(at, step.min(rows - at)))
 }
 
+pub fn written(mut encoder: Encoder, chunk: impl Into<Chunk>) -> Result<String> {
+    encoder.write(&chunk.into())?;
+    Ok(String::from_utf8(encoder.finish()?.concat()).unwrap())
+}
+
+pub fn json_column(name: &str, texts: Vec<&str>) -> RecordBatch {
+    let schema = Schema::new(vec![Kind::Json.field(name)]);
+    RecordBatch::try_new(schema.into(), vec![Arc::new(StringArray::from(texts))]).unwrap()
+}
+
+/// Bytes that pass through as JSON lines.
+pub fn passed(lines: impl AsRef<[u8]>) -> Chunk {
+    let lines = lines.as_ref().to_vec();
+    let rows = lines.iter().filter(|&&byte| byte == b'\n').count();
+    Chunk::Json(JsonLines::from_checked(lines.into(), rows.max(1)))
+}
+
+pub fn no_columns(rows: usize) -> RecordBatch {
+    let options = RecordBatchOptions::new().with_row_count(Some(rows));
+    RecordBatch::try_new_with_options(Schema::empty().into(), vec![], &options).unwrap()
+}
+
+pub fn named(name: &str, array: impl Array + 'static) -> RecordBatch {
+    RecordBatch::try_from_iter([(name, Arc::new(array) as ArrayRef)]).unwrap()
+}
+
 /// A batch whose one column is `v`.
 pub fn column(array: impl Array + 'static) -> RecordBatch {
-    RecordBatch::try_from_iter([("v", Arc::new(array) as ArrayRef)]).unwrap()
+    named("v", array)
 }
 
 pub fn text(batch: &RecordBatch) -> String {
@@ -113,4 +149,18 @@ pub fn batch_of(rows: &[Row]) -> RecordBatch {
         ("inner", Arc::new(inner)),
     ])
     .unwrap()
+}
+
+/// Reads only the first gzip member, and checks that nothing follows it.
+pub fn decompress(extension: &str, mut stored: &[u8]) -> Vec<u8> {
+    if extension.ends_with(".zst") {
+        return zstd::decode_all(stored).unwrap();
+    }
+    if !extension.ends_with(".gz") {
+        return stored.to_vec();
+    }
+    let mut text = Vec::new();
+    flate2::bufread::GzDecoder::new(&mut stored).read_to_end(&mut text).unwrap();
+    assert!(stored.is_empty());
+    text
 }

@@ -107,10 +107,6 @@ proptest! {
         let key = ObjectKey { resource: "a.b", partition: "", id: &id, part, extension: ".json.gz" };
         prop_assert_eq!(is_write_name(&key.to_string()), Some(id.clone()));
     }
-}
-
-proptest! {
-    #![proptest_config(seeded())]
 
     #[test]
     fn a_flat_name_gives_its_id_back(stem in "[a-z._/-]{0,9}", ms in 0..1_i64 << 43, random: u64, n: u64) {

@@ -4,7 +4,7 @@ use bucketline_encode::json_lines;
 use bucketline_sink::{ErrorKind, Layout, Mode, Prepared, Settings};
 use serde_json::json;
 
-use crate::rig::*;
+use crate::{inputs::*, rig::*};
 
 #[tokio::test]
 async fn another_process_can_repeat_the_commit() {
@@ -113,4 +113,35 @@ async fn the_serialized_form_is_pinned() {
     assert!(
         serde_json::from_value::<Prepared>(newer).unwrap_err().to_string().contains("version 2")
     );
+}
+
+#[tokio::test]
+async fn files_that_share_a_sync_are_committed_or_discarded_like_others() {
+    for mode in modes() {
+        let (rig, settings) = (Rig::local(), Settings { mode, ..fixed() });
+        let prepare = async || filled(&rig, settings.clone(), 0..12_000).await.prepare().await;
+        prepare().await.unwrap().abort(&rig.root()).await.unwrap();
+        assert!(rig.is_untouched());
+        let prepared = prepare().await.unwrap();
+        assert_eq!(rig.data_names(), [""; 0]);
+        let stored = serde_json::to_vec(&prepared).unwrap();
+        serde_json::from_slice::<Prepared>(&stored).unwrap().commit(&rig.root()).await.unwrap();
+        assert_eq!(prepared.commit(&rig.root()).await.unwrap().entries.len(), 120);
+        assert_eq!(rig.ids(), range(0..12_000));
+        rig.verified().await;
+    }
+}
+
+#[tokio::test]
+async fn a_write_can_move_between_threads() {
+    let rig = Rig::local();
+    let (mut sink, root) = (rig.sink(fixed()), rig.root());
+    let task = tokio::spawn(async move {
+        sink.write_rows("a", &[serde_json::json!({"id": 1})]).await?;
+        sink.close_resource("a").await?;
+        sink.commit().await?;
+        bucketline_manifest::find_root(&root).await?;
+        bucketline_manifest::verify(&root, &Default::default()).await
+    });
+    assert_eq!(task.await.unwrap().unwrap().rows, 1);
 }

@@ -6,7 +6,7 @@ use arrow_array::{ArrayRef, BinaryArray, RecordBatch};
 use bucketline_sink::{Compression, Encoding, ErrorKind, Format, Layout, Mode, Settings, Sink};
 use bucketline_testkit::{Fault, Kind, Rule};
 
-use crate::rig::*;
+use crate::{inputs::*, rig::*};
 
 const CREATE: &str = "storage.objects.create";
 

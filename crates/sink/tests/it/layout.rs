@@ -6,7 +6,7 @@ use arrow_schema::{DataType, Field, Schema};
 use bucketline_sink::{Compression, Encoding, ErrorKind, Format, Layout, Mode, Settings, Sink};
 use serde_json::{Value, json};
 
-use crate::rig::*;
+use crate::{inputs::*, rig::*};
 
 fn partition(text: &str) -> Settings {
     Settings { partition: Some(text.into()), ..fixed() }

@@ -1,90 +1,13 @@
-//! Rollover, and staying within memory.
+//! Staying within memory.
 
-use std::sync::Arc;
-
-use arrow_array::{ArrayRef, RecordBatch, StringArray};
-use bucketline_sink::{Closed, Compression, Encoding, ErrorKind, Format, Prepared, Settings};
+use bucketline_sink::{ErrorKind, Prepared, Settings};
 use bucketline_testkit::Kind;
 use futures::FutureExt;
 use parquet::file::metadata::ParquetMetaDataReader;
 
-use crate::rig::*;
+use crate::{inputs::*, rig::*};
 
 const LEAST_MEMORY: u64 = 16 << 20;
-
-#[tokio::test]
-async fn objects_roll_at_an_exact_count() {
-    let rig = Rig::local();
-    let mut sink = filled(&rig, fixed(), 0..30).await;
-    sink.write("a", batch(30..200)).await.unwrap();
-    let written = commit(sink, "a", batch(200..201)).await;
-    let entries: Vec<_> =
-        written.entries.iter().map(|it| (&it.key[16..], it.rows, it.closed.unwrap())).collect();
-    let expected = [
-        ("r.ndjson", 100, Closed::Records),
-        ("r_0001.ndjson", 100, Closed::Records),
-        ("r_0002.ndjson", 1, Closed::End),
-    ];
-    assert_eq!(entries, expected);
-    assert_eq!(rig.ids(), range(0..201));
-}
-
-#[tokio::test]
-async fn objects_roll_near_their_stored_size() {
-    const SIZE: u64 = 400_000;
-    for (format, compression) in
-        [(Format::Ndjson, None), (Format::Ndjson, Some(Compression::Gzip)), (Format::Parquet, None)]
-    {
-        let (rig, encoding) = (Rig::local(), Encoding::new(format, compression).unwrap());
-        let sink = rig.sink(Settings { encoding, roll_size: Some(SIZE), ..fixed() });
-        let written = commit(sink, "a", batch(0..150_000)).await;
-        let full = written.entries.iter().filter(|entry| entry.closed == Some(Closed::Size));
-        let sizes: Vec<_> = full.map(|entry| entry.bytes).collect();
-        let is_near = |size: &u64| size.abs_diff(SIZE) <= SIZE / 10;
-        assert!(sizes.len() > 1 && sizes.iter().all(is_near), "{encoding:?}: {sizes:?}");
-        assert_eq!(rig.ids(), range(0..150_000));
-    }
-}
-
-#[tokio::test]
-async fn small_tables_roll_near_their_stored_size() {
-    let text = |spell: fn(i64) -> String| {
-        let column = Arc::new(StringArray::from_iter_values((0..150_000).map(spell)));
-        RecordBatch::try_from_iter([("text", column as ArrayRef)]).unwrap()
-    };
-    let tables = [
-        batch(0..100_000),
-        text(|n| format!("{:x}", (n + 1).wrapping_mul(0x2545_f491_4f6c_dd1d).wrapping_pow(3))),
-        text(|n| format!("/a/long/path/that/all/rows/have/in/common/{}", n * n % 999_983)),
-    ];
-    for (table, size) in tables.iter().flat_map(|it| [(it, 100_000), (it, 300_000)]) {
-        let rig = Rig::local();
-        let sink = rig.sink(Settings { roll_size: Some(size), ..parquet() });
-        let written = commit(sink, "a", table.clone()).await;
-        let full = written.entries.iter().filter(|entry| entry.closed == Some(Closed::Size));
-        let sizes: Vec<_> = full.map(|entry| entry.bytes).collect();
-        let is_near = |bytes: &u64| bytes.abs_diff(size) <= size / 10;
-        assert!(sizes.len() > 1 && sizes.iter().all(is_near), "{size}: {sizes:?}");
-        assert_eq!(written.rows, table.num_rows() as u64);
-    }
-}
-
-#[tokio::test]
-async fn files_that_share_a_sync_are_committed_or_discarded_like_others() {
-    for mode in modes() {
-        let (rig, settings) = (Rig::local(), Settings { mode, ..fixed() });
-        let prepare = async || filled(&rig, settings.clone(), 0..12_000).await.prepare().await;
-        prepare().await.unwrap().abort(&rig.root()).await.unwrap();
-        assert!(rig.is_untouched());
-        let prepared = prepare().await.unwrap();
-        assert_eq!(rig.data_names(), [""; 0]);
-        let stored = serde_json::to_vec(&prepared).unwrap();
-        serde_json::from_slice::<Prepared>(&stored).unwrap().commit(&rig.root()).await.unwrap();
-        assert_eq!(prepared.commit(&rig.root()).await.unwrap().entries.len(), 120);
-        assert_eq!(rig.ids(), range(0..12_000));
-        rig.verified().await;
-    }
-}
 
 #[tokio::test]
 async fn a_slow_upload_holds_the_caller_back() {
@@ -148,18 +71,4 @@ async fn a_closed_resource_takes_no_more() {
     sink.close_resource("a").await.unwrap();
     assert_eq!(sink.write("a", batch(1..2)).await.unwrap_err().kind(), ErrorKind::Config);
     sink.abort().await.unwrap();
-}
-
-#[tokio::test]
-async fn a_write_can_move_between_threads() {
-    let rig = Rig::local();
-    let (mut sink, root) = (rig.sink(fixed()), rig.root());
-    let task = tokio::spawn(async move {
-        sink.write_rows("a", &[serde_json::json!({"id": 1})]).await?;
-        sink.close_resource("a").await?;
-        sink.commit().await?;
-        bucketline_manifest::find_root(&root).await?;
-        bucketline_manifest::verify(&root, &Default::default()).await
-    });
-    assert_eq!(task.await.unwrap().unwrap().rows, 1);
 }

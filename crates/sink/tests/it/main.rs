@@ -2,8 +2,10 @@
 
 mod commit;
 mod faults;
+mod inputs;
 mod layout;
 mod limits;
 mod partitions;
 mod rig;
+mod rollover;
 mod rows;

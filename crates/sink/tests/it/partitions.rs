@@ -13,7 +13,7 @@ use fastrand::Rng;
 use futures::FutureExt;
 use serde_json::Value;
 
-use crate::rig::*;
+use crate::{inputs::*, rig::*};
 
 fn by_id(memory: u64) -> Settings {
     Settings { partition_by: Some("k=id".into()), memory, ..fixed() }

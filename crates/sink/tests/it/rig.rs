@@ -1,17 +1,16 @@
 //! Destinations to write to, and ways to look at them that do not go through the sink.
 
-use std::{fs, ops::Range, path::Path, sync::Arc, time::Duration};
+use std::{fs, ops::Range, path::Path, time::Duration};
 
-use arrow_array::{ArrayRef, Int64Array, RecordBatch, cast::AsArray, types::Int64Type};
+use arrow_array::{RecordBatch, cast::AsArray, types::Int64Type};
 use bucketline_manifest::{Report, Runs, verify};
-use bucketline_sink::{
-    Chunk, Connection, Connector, Credentials, Encoding, Format, JsonLines, Layout, Mode, Place,
-    Settings, Sink, Written,
-};
+use bucketline_sink::{Chunk, Connection, Connector, Credentials, Place, Settings, Sink, Written};
 use bucketline_testkit::Server;
 use bytes::Bytes;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReader;
 use tempfile::TempDir;
+
+use crate::inputs::batch;
 
 pub const BUCKET: &str = "lake";
 
@@ -134,42 +133,6 @@ fn ids_in(name: &str, bytes: Bytes) -> Vec<i64> {
     };
     let rows = serde_json::Deserializer::from_reader(text).into_iter::<Row>();
     rows.map(|row| row.unwrap().id).collect()
-}
-
-/// Rows with these ids, and a second column that does not compress.
-pub fn batch(ids: Range<i64>) -> RecordBatch {
-    let noise = ids.clone().map(|id| (id + 1).wrapping_mul(0x2545_f491_4f6c_dd1d).wrapping_pow(3));
-    let columns: [(_, ArrayRef); 2] = [
-        ("id", Arc::new(Int64Array::from_iter_values(ids))),
-        ("noise", Arc::new(Int64Array::from_iter_values(noise))),
-    ];
-    RecordBatch::try_from_iter(columns).unwrap()
-}
-
-pub fn json(line: &str) -> Chunk {
-    Chunk::Json(JsonLines::from_checked(format!("{line}\n").into(), 1))
-}
-
-pub fn range(ids: Range<i64>) -> Vec<i64> {
-    ids.collect()
-}
-
-pub fn parquet() -> Settings {
-    Settings { encoding: Encoding::new(Format::Parquet, None).unwrap(), ..Settings::default() }
-}
-
-/// Settings that give the same names every time.
-pub fn fixed() -> Settings {
-    let started = Some("2026-09-10T23:59:59Z".parse().unwrap());
-    Settings { run: Some("r".parse().unwrap()), started, ..Settings::default() }
-}
-
-pub fn staged(layout: Layout) -> Mode {
-    Mode::Staged { job: "job".parse().unwrap(), epoch: 3, layout }
-}
-
-pub fn modes() -> [Mode; 3] {
-    [Mode::Direct, staged(Layout::Bounded), staged(Layout::Continuous)]
 }
 
 /// A sink that has been given `ids`, in objects of 100 rows.

@@ -11,7 +11,7 @@ use futures::FutureExt;
 use serde::Serialize;
 use serde_json::{Value, json, value::RawValue};
 
-use crate::rig::*;
+use crate::{inputs::*, rig::*};
 
 /// Writes `rows` to Parquet, and gives the first column's type and the rows as they read back.
 async fn through_parquet(

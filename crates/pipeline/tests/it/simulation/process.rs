@@ -23,7 +23,7 @@ use tokio::{
     time::{Instant, sleep, sleep_until},
 };
 
-use super::{SOURCE, World, bucket::Bucket};
+use super::{SOURCE, bucket::Bucket, world::World};
 
 /// What happens to one request.
 #[derive(Clone, Copy, Debug)]

@@ -9,7 +9,11 @@ use bucketline_schema::{Chunk, JsonLines};
 use bucketline_store::WriteOptions;
 use tokio::time::sleep;
 
-use super::{SOURCE, Shared, World, process::Process};
+use super::{
+    SOURCE,
+    process::Process,
+    world::{Shared, World},
+};
 
 const POLL: Duration = Duration::from_millis(700);
 
