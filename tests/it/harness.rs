@@ -63,16 +63,13 @@ impl World {
     /// The sorted names of all that lies below the folder `location`, hidden files too.
     pub fn names(&self, location: &str) -> Vec<String> {
         let folder = format!("{}/", location.trim_end_matches('/'));
-        let mut names = Vec::new();
         match split(&folder) {
             Some((bucket, prefix)) => {
                 let all = self.server.names(bucket, prefix);
-                names.extend(all.iter().map(|name| name[prefix.len()..].to_owned()));
+                all.iter().map(|name| name[prefix.len()..].to_owned()).collect()
             }
-            None => walk(&self.path(&folder), "", &mut names),
+            None => files_below(&self.path(&folder)),
         }
-        names.sort();
-        names
     }
 
     /// The manifests of the destination `location`, in name order.
@@ -97,16 +94,13 @@ impl World {
 
     fn start(&self, program: PathBuf, args: &str) -> Invocation {
         let mut command = Command::new(program);
-        let (url, address) = (self.server.url(), self.server.address().to_string());
+
         command
             .current_dir(self.folder.path())
             .env_clear()
             .env("PATH", PATH)
             .env("HOME", self.path("home"))
-            .env("GCE_METADATA_HOST", &address)
-            .env("GCE_METADATA_IP", &address)
-            .env("PUBSUB_EMULATOR_HOST", &address)
-            .env("STORAGE_EMULATOR_HOST", url)
+            .envs(self.server.environment())
             .args(args.split_whitespace());
         Invocation::new(command)
     }
@@ -126,15 +120,19 @@ pub fn split(location: &str) -> Option<(&str, &str)> {
     location.strip_prefix("gs://")?.split_once('/')
 }
 
-fn walk(folder: &Path, prefix: &str, names: &mut Vec<String>) {
+/// The sorted names of the files below `folder`, at any depth.
+pub fn files_below(folder: &Path) -> Vec<String> {
+    let mut names = Vec::new();
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        let name = format!("{prefix}{}", entry.file_name().to_string_lossy());
+        let name = entry.file_name().to_string_lossy().into_owned();
         if entry.path().is_dir() {
-            walk(&entry.path(), &format!("{name}/"), names)
+            names.extend(files_below(&entry.path()).iter().map(|rest| format!("{name}/{rest}")));
         } else {
-            names.push(name)
+            names.push(name);
         }
     }
+    names.sort();
+    names
 }
 
 /// Waits for `condition`, and fails the test if it takes absurdly long.

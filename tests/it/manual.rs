@@ -1,16 +1,16 @@
-//! The commands in the README and in docs/ work as they are written.
+//! The README and docs/ are true: their commands work, and the tests that they name exist.
 
 use std::{
     fs,
     path::{Path, PathBuf},
-    time::Duration,
 };
 
-use bucketline_testkit::Attributes;
-use jiff::Timestamp;
 use serde_json::json;
 
-use crate::{harness::World, support::ndjson};
+use crate::{
+    harness::{World, files_below},
+    support::{hours_old, ndjson},
+};
 
 /// A command with one of these never ends, or needs another system, so it is only checked.
 const ONLY_CHECKED: [&str; 3] = ["--watch", "psql", "tail -F"];
@@ -19,12 +19,9 @@ fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
 }
 
-/// The files at and below `path`.
-fn files(path: PathBuf) -> Vec<PathBuf> {
-    match fs::read_dir(&path) {
-        Ok(entries) => entries.flat_map(|entry| files(entry.unwrap().path())).collect(),
-        Err(_) => vec![path],
-    }
+/// The paths in the project of the files below one of its folders.
+fn files(folder: &str) -> Vec<String> {
+    files_below(&project(folder)).iter().map(|name| format!("{folder}/{name}")).collect()
 }
 
 fn blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str> {
@@ -44,9 +41,8 @@ fn commands(page: &str) -> Vec<String> {
 /// All that the commands of `page` expect to find.
 fn prepared(page: &str) -> World {
     let world = World::new();
-    for example in files(project("examples")) {
-        let name = example.strip_prefix(project("")).unwrap().to_str().unwrap();
-        world.put(name, fs::read(&example).unwrap());
+    for example in files("examples") {
+        world.put(&example, fs::read(project(&example)).unwrap());
     }
     ["archive", "drops", "my-lake"].iter().for_each(|name| world.server.create_bucket(name));
     for (bucket, name) in [
@@ -55,13 +51,12 @@ fn prepared(page: &str) -> World {
         ("drops", "orders/orders.csv"),
         ("lake", "written/orders_west"),
     ] {
-        let old = Attributes::new().created(Timestamp::now() - Duration::from_hours(48));
-        world.server.put_with(bucket, name, world.text("examples/orders.csv"), old);
+        world.server.put_with(bucket, name, world.text("examples/orders.csv"), hours_old(48));
     }
     let written = json!({"bucket": "lake", "objectKey": "written/orders_west", "recordCount": 6});
-    world.put("events.ndjson", ndjson(&[written]));
+    world.put("events.ndjson", ndjson([written]));
     let event = json!({"country": "DE", "ts": "2025-03-02T04:05:06Z", "user": {"org": "acme"}});
-    world.put("in/a.ndjson", ndjson(&[event]));
+    world.put("in/a.ndjson", ndjson([event]));
     world.put("app.log", "2026-09-10 WARN slow\n  and more\n");
     blocks(page, "yaml").take(1).for_each(|job| world.put("job.yaml", job));
     world.run("run examples/events.ndjson gs://lake/events").ok();
@@ -71,8 +66,8 @@ fn prepared(page: &str) -> World {
 #[test]
 fn every_command_works() {
     let mut count = 0;
-    for path in [files(project("README.md")), files(project("docs"))].concat() {
-        let page = fs::read_to_string(&path).unwrap();
+    for path in [vec!["README.md".into()], files("docs")].concat() {
+        let page = fs::read_to_string(project(&path)).unwrap();
         let (world, commands) = (prepared(&page), commands(&page));
         for command in &commands {
             assert!(!command.contains("endpoint"), "it would leave the test server: {command}");
@@ -83,7 +78,7 @@ fn every_command_works() {
             let output = world.shell(&line).run();
             // The status of a pipeline is only that of its last part.
             let is_clean = output.status.success() && !output.stderr.contains("error: ");
-            assert!(is_clean, "{}: {line}\n{}", path.display(), output.stderr);
+            assert!(is_clean, "{path}: {line}\n{}", output.stderr);
         }
         count += commands.len();
     }
@@ -92,9 +87,9 @@ fn every_command_works() {
 
 #[test]
 fn each_counterpart_of_another_tool_names_its_tests() {
-    let sources = [files(project("crates")), files(project("tests/it"))].concat().into_iter();
-    let sources = sources.filter(|path| path.extension().is_some_and(|it| it == "rs"));
-    let code: String = sources.map(|path| fs::read_to_string(path).unwrap()).collect();
+    let sources = [files("crates"), files("tests/it")].concat().into_iter();
+    let sources = sources.filter(|path| path.ends_with(".rs"));
+    let code: String = sources.map(|path| fs::read_to_string(project(&path)).unwrap()).collect();
     let rows = include_str!("../../docs/coming-from.md").lines();
     for row in rows.filter(|row| row.starts_with("| ") && *row != "| There | Here |") {
         let (_, tests) = row.trim_end_matches(" --> |").split_once("<!-- ").expect(row);

@@ -1,4 +1,4 @@
-//! `--metrics` and `--log-format json`.
+//! `--metrics`.
 
 use std::{
     collections::BTreeMap,
@@ -8,7 +8,6 @@ use std::{
 
 use bucketline_testkit::{Fault, Kind, Rule};
 use jiff::Timestamp;
-use serde_json::{Value, json};
 
 use crate::{
     harness::{Invocation, Process, World, eventually},
@@ -107,7 +106,7 @@ fn a_watch_says_what_it_has_read_and_written() {
 #[test]
 fn a_redo_takes_no_count_back_and_doubles_none() {
     let world = World::new();
-    world.put("gs://raw/in/a.ndjson", ndjson(&wide(0..PAST_THE_SAMPLE)));
+    world.put("gs://raw/in/a.ndjson", ndjson(wide(0..PAST_THE_SAMPLE)));
     world.put("gs://raw/in/b.ndjson", "{\"id\":\"text\"}\n");
     let download = |name| Rule::on(Kind::Download).name_contains(name);
     let again = world.server.hold(download("a.ndjson").skip(1));
@@ -130,7 +129,7 @@ fn a_redo_takes_no_count_back_and_doubles_none() {
 #[test]
 fn lag_and_disk_show_while_a_download_waits() {
     let world = World::new();
-    let text = ndjson(&wide(0..2 * PAST_THE_SAMPLE));
+    let text = ndjson(wide(0..2 * PAST_THE_SAMPLE));
     world.put("gs://raw/in/a.ndjson", &text);
     let gate = world.server.hold(Kind::Download);
     let args = "cat gs://raw/in --watch --poll 20ms --fetch download --download-dir copies";
@@ -167,24 +166,4 @@ fn a_bad_or_busy_address_is_refused_before_anything_is_written() {
         world.run(&format!("run in.csv out --metrics {address}")).code(2).says("--metrics");
     }
     assert_untouched(&world, "out");
-}
-
-#[test]
-fn json_logs_have_what_cloud_logging_reads() {
-    let world = World::new();
-    world.put("in/a.ndjson", "{\"id\":1}\nbroken\n");
-    let entries = |args: &str, code| -> Vec<Value> {
-        let stderr = world.run(&format!("{args} --log-format JSON")).code(code).stderr;
-        stderr.lines().map(|line| serde_json::from_str(line).expect(line)).collect()
-    };
-    let run = entries("run in out --state state --rejects bad", 3);
-    assert!(run.iter().all(|it| it["time"].as_str().unwrap().parse::<Timestamp>().is_ok()));
-    let about =
-        |word| run.iter().find(|it| it["message"].as_str().unwrap().contains(word)).unwrap();
-    assert_eq!(
-        (&about("committed")["severity"], &about("committed")["rows"]),
-        (&json!("INFO"), &json!(1))
-    );
-    assert_eq!(about("1 reject")["severity"], "WARNING");
-    assert_eq!(entries("run --config absent.yaml", 2)[0]["severity"], "ERROR");
 }

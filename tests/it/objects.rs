@@ -1,21 +1,15 @@
 //! What each object command does.
 
-use std::time::Duration;
-
 use bucketline_testkit::{Attributes, Kind};
-use jiff::Timestamp;
 use serde_json::json;
 
-use crate::harness::World;
-
-const DAY: Duration = Duration::from_secs(24 * 3600);
+use crate::{harness::World, support::hours_old};
 
 #[test]
 fn day_old_objects_are_archived_under_the_date_with_rename() {
     let world = World::new();
-    let old = || Attributes::new().created(Timestamp::now() - 2 * DAY);
     for name in ["in/eu/day.csv", "in/us/day.csv", "in/za/day.csv"] {
-        world.server.put_with("raw", name, "same", old());
+        world.server.put_with("raw", name, "same", hours_old(48));
     }
     world.put("gs://raw/in/fresh.csv", "new");
     let flags = "--min-age 1d --order created --if-exists rename --json";
@@ -163,12 +157,7 @@ fn a_tree_travels_between_folders_and_buckets() {
 fn the_choosing_flags_narrow_a_listing() {
     let world = World::new();
     for (age, name) in [(1, "in/a.csv"), (3, "in/b.txt"), (2, "in/sub/c.csv"), (1, "in2/d.csv")] {
-        world.server.put_with(
-            "raw",
-            name,
-            "x",
-            Attributes::new().created(Timestamp::now() - age * DAY),
-        );
+        world.server.put_with("raw", name, "x", hours_old(24 * age));
     }
     world.run("tag gs://raw/in/a.csv done").ok();
     for (flags, expected) in [

@@ -150,9 +150,7 @@ fn a_move_killed_inside_a_batch_is_completed_by_a_rerun() {
     for (kind, calls) in [(Kind::Stat, 5), (Kind::Delete, 0), (Kind::Delete, 11)] {
         let world = world();
         let gate = world.server.hold(batched(kind).skip(calls));
-        let killed = world.command(MOVE).spawn();
-        gate.wait_for_request();
-        drop(killed);
+        assert!(world.command(MOVE).kill_at(&gate));
         let stands = |name: &String| {
             let places = [format!("gs://raw/in/{name}"), format!("gs://lake/{name}")];
             places.iter().any(|place| world.get(place).is_some())

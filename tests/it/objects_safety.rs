@@ -3,14 +3,12 @@
 use std::{
     fs::{self, Permissions},
     os::unix::fs::{PermissionsExt, symlink},
-    time::Duration,
 };
 
-use bucketline_testkit::{Attributes, Kind, Rule};
-use jiff::Timestamp;
+use bucketline_testkit::{Kind, Rule};
 use serde_json::json;
 
-use crate::harness::World;
+use crate::{harness::World, support::hours_old};
 
 const ODD_NAMES: [&str; 10] = [
     "/top.csv",
@@ -171,9 +169,7 @@ fn a_move_killed_at_any_mutation_is_completed_by_a_rerun() {
             world.put(location, text);
         }
         let gate = world.server.hold(Rule::mutations().skip(mutation));
-        let killed = world.command(command).spawn();
-        gate.wait_for_request();
-        drop(killed);
+        assert!(world.command(command).kill_at(&gate));
         gate.release();
         world.run(command).ok();
         let texts =
@@ -187,8 +183,7 @@ fn a_move_killed_at_any_mutation_is_completed_by_a_rerun() {
 fn a_dry_run_changes_nothing_and_shows_early_deletions() {
     let world = World::new();
     for (name, days) in [("in/young", 5), ("in/old", 91)] {
-        let created = Timestamp::now() - Duration::from_secs(days * 24 * 3600);
-        let cold = Attributes::new().storage_class("COLDLINE").created(created);
+        let cold = hours_old(24 * days).storage_class("COLDLINE");
         world.server.put_with("raw", name, "12345", cold);
     }
     world.put("local/a", "x");

@@ -3,16 +3,18 @@
 use bucketline_testkit::{Fault, Kind, Rule};
 use serde_json::json;
 
-use crate::{harness::World, support::ids};
-
-fn lines(ids: std::ops::Range<u32>) -> String {
-    ids.map(|id| format!("{{\"id\":{id}}}\n")).collect()
-}
+use crate::{
+    harness::World,
+    support::{ids, ndjson, numbered},
+};
 
 fn mixed_world() -> World {
     let world = World::new();
-    world.put("gs://raw/in/a.ndjson", lines(0..3));
-    world.put("gs://raw/in/b.ndjson", lines(3..9) + "{\"id\":\n" + &lines(9..11));
+    world.put("gs://raw/in/a.ndjson", ndjson(numbered(0..3)));
+    world.put(
+        "gs://raw/in/b.ndjson",
+        ndjson(numbered(3..9)) + "{\"id\":\n" + &ndjson(numbered(9..11)),
+    );
     world.put("gs://raw/in/c.parquet", "PAR1 and then no footer");
     world
 }

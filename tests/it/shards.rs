@@ -8,7 +8,10 @@ use serde_json::{Value, json};
 
 use crate::{
     harness::{Output, Process, World, eventually},
-    support::{assert_error, committed, data_names, entries, ids, ndjson, open_parquet, remove},
+    support::{
+        assert_error, await_reading, committed, data_objects, ids, ndjson, open_parquet, remove,
+        rescued, writes,
+    },
 };
 
 const LAKE: &str = "gs://lake/out";
@@ -49,9 +52,7 @@ fn spawn(world: &World, flags: &str, shard: &str) -> Process {
 /// Which shard has to rescue values depends on which was first.
 #[track_caller]
 fn done(process: Process) -> Output {
-    let output = process.wait();
-    assert!(matches!(output.status.code(), Some(0 | 3)), "{}", output.stderr);
-    output
+    process.wait().done()
 }
 
 /// Checks that each record is there once with all its values, and that the columns of any object
@@ -62,19 +63,18 @@ fn assert_landed(world: &World, files: u64) {
     rows.sort_by_key(|row| row["id"].as_u64());
     assert_eq!(rows.len() as u64, files * ROWS);
     for (id, row) in (0..).zip(&rows) {
-        let rescued: Value =
-            serde_json::from_str(row["_rescued"].as_str().unwrap_or("{}")).unwrap();
+        let rescued = rescued(row);
         for (column, value) in record(id).as_object().unwrap() {
             let kept = rescued.get(column).unwrap_or(&row[column]);
             let as_text = Value::String(value.to_string());
             assert!(kept == value || *kept == as_text, "{column} is not {value} in {row}");
         }
     }
-    let columns = |name: &String| {
-        let file = open_parquet(world, &format!("{LAKE}/{name}"));
+    let columns = |location: &String| {
+        let file = open_parquet(world, location);
         file.metadata().file_metadata().schema().get_fields().to_vec()
     };
-    let schemas: Vec<_> = data_names(world, LAKE).iter().map(columns).collect();
+    let schemas: Vec<_> = data_objects(world, LAKE).iter().map(columns).collect();
     let widest = schemas.iter().max_by_key(|columns| columns.len()).unwrap();
     assert_eq!(widest.len(), 7);
     for columns in &schemas {
@@ -94,7 +94,7 @@ fn four_shards_and_a_kill(flags: &str, state: &str) -> World {
     let job = victim["head"]["job"].as_str().unwrap();
     let publishing = world.server.hold(Rule::on(Kind::Move).name_contains(job));
     reading.release();
-    eventually(|| publishing.held() > 0);
+    publishing.wait_for_request();
     shards.pop().unwrap().kill();
     let logs: String = shards.into_iter().map(|shard| done(shard).stderr).collect();
     assert!(logs.contains("another shard has published other columns"), "{logs}");
@@ -139,7 +139,7 @@ fn the_manifest_survives_the_death_of_the_last_shard_and_a_tie() {
 
     let last_step = || Rule::mutations().name_contains("_SUCCESS").always();
     let (gate, last) = (world.server.hold(last_step()), spawn(&world, flags, "1/2"));
-    eventually(|| gate.held() > 0);
+    gate.wait_for_request();
     last.kill();
     world.server.clear_faults();
     assert_eq!(world.manifests(LAKE).len(), 0);
@@ -165,7 +165,7 @@ fn the_manifest_survives_the_death_of_the_last_shard_and_a_tie() {
 fn overtaken_watch(world: &World, flags: &str) -> Process {
     let reading = world.server.hold(Rule::on(Kind::Download).name_contains("in/"));
     let watcher = spawn(world, &format!("--state st --watch --poll 50ms {flags}"), "0/2");
-    eventually(|| reading.held() > 0);
+    reading.wait_for_request();
     done(spawn(world, "--state st", "1/2"));
     reading.release();
     watcher
@@ -175,9 +175,7 @@ fn overtaken_watch(world: &World, flags: &str) -> Process {
 fn a_stopped_shard_leaves_a_conflicting_write_to_its_next_start() {
     let world = world();
     let mut watcher = overtaken_watch(&world, "--roll-idle 1h");
-    let listings = || world.server.requests_of(Kind::List).len();
-    let before = listings();
-    eventually(|| listings() > before + 1);
+    await_reading(&world);
     watcher.signal(Signal::TERM);
     done(watcher).says("the next run reads the last records again");
     assert_eq!(world.manifests(LAKE).len(), 1);
@@ -189,8 +187,7 @@ fn a_stopped_shard_leaves_a_conflicting_write_to_its_next_start() {
 fn a_watching_shard_redoes_a_write_that_went_idle() {
     let world = world();
     let mut watcher = overtaken_watch(&world, "--roll-idle 500ms");
-    let rows = || entries(&world, LAKE).iter().map(|it| it["rows"].as_u64().unwrap()).sum::<u64>();
-    eventually(|| rows() >= FILES * ROWS);
+    eventually(|| writes(&world, LAKE).iter().sum::<u64>() >= FILES * ROWS);
     watcher.signal(Signal::TERM);
     done(watcher).says("another shard has published other columns");
     assert_landed(&world, FILES);

@@ -6,18 +6,12 @@ The server is the one at $BUCKETLINE_TEST_ENDPOINT. Each test creates its own bu
 import base64
 import gzip
 import io
-import os
 import random
 import uuid
-from collections.abc import Iterator
-from typing import Any
-from urllib.parse import urlsplit
 
 import google_crc32c
 import pytest
-import requests
 from google.api_core import exceptions
-from google.auth.credentials import AnonymousCredentials
 from google.cloud.storage import Blob, Bucket, Client  # type: ignore[import-untyped]
 from google.cloud.storage.exceptions import InvalidResponse  # type: ignore[import-untyped]
 
@@ -40,37 +34,6 @@ ODD_NAMES = [
     "x/rewriteTo/b/y/o/z",
     "n" * 1024,
 ]
-
-
-@pytest.fixture
-def client(monkeypatch: pytest.MonkeyPatch) -> Iterator[Client]:
-    """A client that fails the test rather than send a request anywhere but to the server."""
-    endpoint = os.environ["BUCKETLINE_TEST_ENDPOINT"]
-    server = urlsplit(endpoint)
-    assert server.hostname == "127.0.0.1"
-    for name, value in {
-        "GCE_METADATA_HOST": server.netloc,
-        "GCE_METADATA_IP": server.netloc,
-        "NO_PROXY": "127.0.0.1",
-        "ENABLE_GCS_PYTHON_CLIENT_OTEL_TRACES": "false",
-        "GCP_STORAGE_PYTHON_ENABLE_OTEL_METRICS": "false",
-        "DISABLE_GCS_PYTHON_CLIENT_OTEL_BUCKET_METADATA": "true",
-    }.items():
-        monkeypatch.setenv(name, value)
-    send = requests.Session.send
-
-    def send_to_server(session: Any, request: Any, **options: Any) -> requests.Response:
-        assert urlsplit(request.url).netloc == server.netloc
-        return send(session, request, **options)
-
-    monkeypatch.setattr(requests.Session, "send", send_to_server)
-    client = Client(
-        project="test-project",
-        credentials=AnonymousCredentials(),  # type: ignore[no-untyped-call]
-        client_options={"api_endpoint": endpoint},
-    )
-    yield client
-    client.close()
 
 
 def new_bucket(client: Client, *, versioning: bool = False) -> Bucket:

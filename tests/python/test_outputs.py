@@ -1,18 +1,17 @@
 """Other people's readers get every value back from CSV, Avro and string_body output."""
 
 import csv
-import re
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-import duckdb
 import fastavro
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from binary import run
+from queries import printed_query, sql
 
 TEXTS = ["plain", "", 'a "b", c', "two\r\nlines", " é;\t|", "=1+1", None]
 MOMENT = datetime(1969, 12, 31, 23, 59, 59, 999_999, UTC)
@@ -43,9 +42,7 @@ VALUES: dict[str, tuple[pa.DataType, object]] = {
 def write(table: pa.Table, folder: Path, name: str, *flags: str) -> str:
     """Converts the table to the file `name`, and gives the query that the run prints."""
     pq.write_table(table, folder / "in.parquet")
-    log = run("run", folder / "in.parquet", folder / name, *flags).stderr
-    [query] = re.findall("SELECT .*", log)
-    return str(query)
+    return printed_query(folder / "in.parquet", folder / name, *flags)
 
 
 def read_avro(path: Path) -> tuple[Any, list[Any]]:
@@ -88,7 +85,7 @@ def test_csv_text_is_exact(tmp_path: Path) -> None:
     query = write(
         pa.table({"id": range(len(TEXTS)), "text": TEXTS}), tmp_path, "out.csv"
     )
-    assert duckdb.execute(query).fetchall() == list(enumerate(TEXTS))
+    assert sql(query).fetchall() == list(enumerate(TEXTS))
     with (tmp_path / "out.csv").open(newline="", encoding="utf-8") as file:
         assert [row["text"] for row in csv.DictReader(file)] == [
             it or "" for it in TEXTS
@@ -98,7 +95,7 @@ def test_csv_text_is_exact(tmp_path: Path) -> None:
 def test_the_printed_query_reads_bodies(tmp_path: Path) -> None:
     bodies = ['a,"b', "", "007\t|"]
     query = write(pa.table({"body": bodies}), tmp_path, "out.txt.gz")
-    assert duckdb.execute(query).fetchall() == [(body,) for body in bodies]
+    assert sql(query).fetchall() == [(body,) for body in bodies]
 
 
 def test_the_parts_of_a_run_share_one_schema_that_warehouses_load(

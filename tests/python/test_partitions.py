@@ -6,13 +6,12 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-import duckdb
 import polars as pl
 import pyarrow as pa
 import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 import pytest
-from binary import run
+from queries import printed_query, sql
 
 Rows = list[dict[str, Any]]
 
@@ -34,8 +33,7 @@ def expected() -> Rows:
 
 def write(source: Path, *flags: str) -> str:
     """Writes to `out` beside the source, and gives the query that the run prints."""
-    log = run("run", source, source.parent / "out", *flags).stderr
-    return log.partition("read it with DuckDB: ")[2].splitlines()[0].removesuffix(";")
+    return printed_query(source, source.parent / "out", *flags)
 
 
 def ndjson(folder: Path, rows: Rows) -> Path:
@@ -45,8 +43,7 @@ def ndjson(folder: Path, rows: Rows) -> Path:
 
 
 def select(columns: str, query: str) -> Rows:
-    db = duckdb.connect(config={"autoinstall_known_extensions": False})
-    rows: Rows = db.sql(f"SELECT {columns} FROM ({query}) ORDER BY id").to_arrow_table().to_pylist()
+    rows: Rows = sql(f"SELECT {columns} FROM ({query}) ORDER BY id").to_arrow_table().to_pylist()
     return rows
 
 
@@ -54,8 +51,7 @@ def select(columns: str, query: str) -> Rows:
 def test_the_printed_query_follows_moved_objects(tmp_path: Path, has_state: bool) -> None:
     flags = ["--to", "parquet", "--after-write", f"mv {tmp_path}/moved/"]
     flags += ["--state", str(tmp_path / "state")] * has_state
-    db = duckdb.connect(config={"autoinstall_known_extensions": False})
-    found = db.sql(write(ndjson(tmp_path, ROWS), *flags)).project("id").fetchall()
+    found = sql(write(ndjson(tmp_path, ROWS), *flags)).project("id").fetchall()
     assert found == [(row["id"],) for row in ROWS]
 
 
@@ -63,8 +59,7 @@ def test_the_printed_query_follows_moved_objects(tmp_path: Path, has_state: bool
 def test_the_printed_query_reads_no_other_run(tmp_path: Path, roll: tuple[str, ...]) -> None:
     source = ndjson(tmp_path, ROWS)
     queries = [write(source, "--run-id", run, *roll) for run in ("day10", "day1")]
-    db = duckdb.connect(config={"autoinstall_known_extensions": False})
-    assert len(db.sql(queries[1]).fetchall()) == len(ROWS)
+    assert len(sql(queries[1]).fetchall()) == len(ROWS)
 
 
 @pytest.mark.parametrize("to", ["parquet", "ndjson", "csv"])

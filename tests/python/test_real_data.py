@@ -22,7 +22,6 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from google.auth.credentials import AnonymousCredentials
 from google.cloud.storage import Client  # type: ignore[import-untyped]
 
 ROWS = {"airlines": 16, "airports": 1458, "flights": 336_776, "planes": 3322, "weather": 26_115}
@@ -127,13 +126,15 @@ def test_to_a_folder(sources: dict[str, Path], texts: dict[str, Columns], tmp_pa
 
 @pytest.mark.parametrize("endpoint", [CLEAN, FLAKY, CREATE_ONLY], ids=["clean", "flaky", "create"])
 def test_to_a_bucket(
-    endpoint: str, sources: dict[str, Path], texts: dict[str, Columns], tmp_path: Path
+    endpoint: str,
+    client: Client,
+    sources: dict[str, Path],
+    texts: dict[str, Columns],
+    tmp_path: Path,
 ) -> None:
     prefix = f"nyc-{uuid.uuid4()}"
     summary = convert(sources, f"gs://lake/{prefix}", endpoint)
     # The clean server shows what landed in the other two.
-    anonymous = AnonymousCredentials()  # type: ignore[no-untyped-call]
-    client = Client("test", anonymous, client_options={"api_endpoint": CLEAN})
     blobs = client.list_blobs("lake", prefix=f"{prefix}/")
     objects = {blob.name: blob.download_as_bytes(checksum="crc32c") for blob in blobs}
     check_write(summary, objects, texts, tmp_path)

@@ -5,7 +5,7 @@ use crate::support::*;
 
 #[test]
 fn a_broken_record_is_named_by_object_and_line() {
-    let good = ndjson(&numbered(0..6));
+    let good = ndjson(numbered(0..6));
     let cases: [(&str, Vec<u8>, &str); 6] = [
         ("cut.ndjson", format!("{good}{{\"id\":").into(), "line 7"),
         ("comma.ndjson", format!("{good}{{\"id\":1,}}\n{good}").into(), "line 7"),
@@ -31,7 +31,7 @@ fn a_broken_record_is_named_by_object_and_line() {
 
 #[test]
 fn a_broken_record_after_much_was_uploaded_publishes_nothing() {
-    let input = ndjson(&wide(0..PAST_THE_SAMPLE)) + "{\"id\":\n";
+    let input = ndjson(wide(0..PAST_THE_SAMPLE)) + "{\"id\":\n";
     let line = format!("line {}", PAST_THE_SAMPLE + 1);
     everywhere(|world, source, destination| {
         world.put(&format!("{source}/t.json"), &input);
@@ -50,7 +50,7 @@ fn input_past_a_limit_or_outside_a_chosen_type_names_what_to_change() {
     for (input, flags, words) in [
         (&deep[..], "", &["--max-depth"][..]),
         (&deep, "--to parquet", &["--max-depth"]),
-        (&ndjson(&wide(0..2)), "--max-record-size 1KiB", &["--max-record-size"]),
+        (&ndjson(wide(0..2)), "--max-record-size 1KiB", &["--max-record-size"]),
         ("a,b,c\n1,2,3\n", "--max-columns 2", &["--max-columns"]),
         ("id,qty\n1,2\n2,many\n", "--type qty=int64", &["line 3", "qty", "many"]),
         ("id,price\n1,0.125\n", "--type price=decimal(9,2)", &["line 2", "price", "0.125"]),

@@ -22,11 +22,9 @@ fn cat_and_schema_read_any_format_from_standard_input() {
     let world = World::new();
     world.put("t.csv", "id,label\n0,row 0\n");
     world.run("run t.csv t.parquet").ok();
-    for input in [
-        world.get("t.csv").unwrap(),
-        gzip(ndjson(&numbered(0..1))),
-        world.get("t.parquet").unwrap(),
-    ] {
+    for input in
+        [world.get("t.csv").unwrap(), gzip(ndjson(numbered(0..1))), world.get("t.parquet").unwrap()]
+    {
         assert_eq!(
             world.command("cat -").stdin(input.clone()).run().ok().records(),
             numbered(0..1)
@@ -54,7 +52,7 @@ fn parsing_flags_settle_what_cannot_be_guessed() {
 #[test]
 fn cat_ends_quietly_when_its_reader_has_seen_enough() {
     let world = World::new();
-    world.put("t.json", ndjson(&wide(0..500)));
+    world.put("t.json", ndjson(wide(0..500)));
     let mut process = world.command("cat t.json").spawn();
     let first = BufReader::new(process.child().stdout.take().unwrap()).lines().next();
     assert_eq!(first.unwrap().unwrap(), wide(0..1)[0].to_string());
@@ -64,7 +62,7 @@ fn cat_ends_quietly_when_its_reader_has_seen_enough() {
 #[test]
 fn schema_looks_at_every_record_of_every_source() {
     let world = World::new();
-    world.put("a.json", ndjson(&wide(0..PAST_THE_SAMPLE)) + "{\"id\":0.5,\"tags\":[\"x\"]}\n");
+    world.put("a.json", ndjson(wide(0..PAST_THE_SAMPLE)) + "{\"id\":0.5,\"tags\":[\"x\"]}\n");
     world.put("gs://raw/b.csv", "paid on\n2025-03-01\n");
     let output = world.run("schema a.json gs://raw/b.csv").ok();
     assert_eq!(

@@ -11,7 +11,7 @@ use crate::support::*;
 #[test]
 fn objects_are_only_ever_created_and_the_manifest_goes_last() {
     let world = World::new();
-    world.put("t.json", ndjson(&wide(0..450)));
+    world.put("t.json", ndjson(wide(0..450)));
     world.run("run t.json gs://lake/out --roll-records 200 --chunk-size 256KiB").ok();
 
     let mutations = world.server.mutations();
@@ -31,7 +31,7 @@ fn runs_at_the_same_moment_keep_each_others_rows() {
     everywhere(|world, source, destination| {
         let shares = [0..500, 500..1000, 1000..1500, 1500..2000];
         shares.iter().for_each(|ids| {
-            world.put(&format!("{source}/{}", ids.start), ndjson(&numbered(ids.clone())))
+            world.put(&format!("{source}/{}", ids.start), ndjson(numbered(ids.clone())))
         });
         let start = |ids: std::ops::Range<u64>| {
             world.command(&format!("run {source}/{} {destination} --resource t", ids.start)).spawn()
@@ -60,16 +60,13 @@ fn a_kill_at_any_request_leaves_only_whole_objects_and_no_false_manifest() {
     for step in 0..rehearsal.server.mutations().len() {
         let world = start();
         let gate = world.server.hold(Rule::mutations().skip(step).always());
-        let mut process = world.command(run).spawn();
-        gate.wait_for_request();
-        process.signal(Signal::KILL);
-        process.wait();
+        assert!(world.command(run).kill_at(&gate));
         // The dead process's request arrives late.
         gate.release();
 
-        for name in data_names(&world, "gs://lake/out") {
-            let rows = records(&world, &format!("gs://lake/out/{name}")).len();
-            assert_eq!(rows, if name.contains("_0001") { 30 } else { 300 }, "step {step}");
+        for object in data_objects(&world, "gs://lake/out") {
+            let rows = records(&world, &object).len();
+            assert_eq!(rows, if object.contains("_0001") { 30 } else { 300 }, "step {step}");
         }
         if world.manifests("gs://lake/out").is_empty() {
             world.run(run).ok();
@@ -80,7 +77,7 @@ fn a_kill_at_any_request_leaves_only_whole_objects_and_no_false_manifest() {
 
 #[test]
 fn a_run_that_is_stopped_halfway_shows_nothing() {
-    let first = ndjson(&wide(0..PAST_THE_SAMPLE));
+    let first = ndjson(wide(0..PAST_THE_SAMPLE));
     for signal in [Signal::KILL, Signal::TERM, Signal::INT] {
         everywhere(|world, _, destination| {
             world.put("gs://raw/in/a.json", &first);
@@ -106,7 +103,7 @@ fn a_run_that_is_stopped_halfway_shows_nothing() {
 #[test]
 fn a_part_that_fails_means_no_manifest_and_readers_skip_the_other_parts() {
     let world = World::new();
-    world.put("t.json", ndjson(&numbered(0..4)));
+    world.put("t.json", ndjson(numbered(0..4)));
     let run = "run t.json gs://lake/out --roll-records 1";
     world.run(run).ok();
     // The other parts have time to land.
@@ -128,7 +125,7 @@ fn a_part_that_fails_means_no_manifest_and_readers_skip_the_other_parts() {
 #[test]
 fn no_error_deletes_data_once_the_manifest_was_sent() {
     let world = World::new();
-    world.put("t.json", ndjson(&numbered(0..4)));
+    world.put("t.json", ndjson(numbered(0..4)));
     world.server.inject(Rule::on(Kind::Upload).name_contains("_SUCCESS"), Fault::LoseReply);
     let afterwards = Rule::any().name_contains("_SUCCESS");
     world.server.inject(afterwards.always(), Fault::Status(503));

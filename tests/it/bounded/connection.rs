@@ -3,14 +3,13 @@
 use crate::harness::World;
 use crate::support::*;
 
-const KMS_KEY: &str = "projects/p/locations/eu/keyRings/r/cryptoKeys/k";
 const KEY: &str = "MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3ODlhYmNkZWY=";
 /// Writes one object that takes two chunks, and a small one.
 const RUN: &str = "run t.json gs://lake/out --roll-records 150 --chunk-size 256KiB";
 
 fn prepared() -> World {
     let world = World::new();
-    world.put("t.json", ndjson(&wide(0..160)));
+    world.put("t.json", ndjson(wide(0..160)));
     world
 }
 
@@ -18,7 +17,7 @@ fn prepared() -> World {
 fn an_endpoint_override_is_announced_once_and_only_when_it_is_used() {
     let (world, other) = (World::new(), World::new());
     for (world, id) in [(&world, 0), (&other, 1)] {
-        world.put("gs://raw/t.json", ndjson(&numbered(id..id + 1)));
+        world.put("gs://raw/t.json", ndjson(numbered(id..id + 1)));
     }
     for (flags, reached, id) in
         [(String::new(), &world, 0), (format!("--endpoint {}", other.server.url()), &other, 1)]
@@ -69,7 +68,7 @@ fn a_customer_key_is_needed_to_read_what_it_wrote_and_is_never_shown() {
 fn a_customer_key_can_encrypt_a_copy_of_plain_objects() {
     let world = World::new();
     world.put("my.key", KEY);
-    world.put("gs://raw/t.json", ndjson(&numbered(0..2)));
+    world.put("gs://raw/t.json", ndjson(numbered(0..2)));
     world.run("run gs://raw/t.json gs://lake/t.ndjson --encryption-key-file my.key").ok();
     assert!(world.server.get("lake", "t.ndjson").unwrap().key_sha256.is_some());
     assert_eq!(records(&world, "gs://lake/t.ndjson"), numbered(0..2));

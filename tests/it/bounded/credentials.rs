@@ -18,7 +18,7 @@ fn guarded(kind: Credentials) -> World {
     world.server.require_auth(true);
     world.put("key.json", world.server.credentials(kind));
     for id in 0..10 {
-        world.put(&format!("gs://raw/in/{id}.json"), ndjson(&numbered(id..id + 1)));
+        world.put(&format!("gs://raw/in/{id}.json"), ndjson(numbered(id..id + 1)));
     }
     world
 }
@@ -162,7 +162,7 @@ fn credentials_that_stay_bad_stop_the_run_with_nothing_committed() {
 #[test]
 fn a_failing_upload_does_not_show_its_session() {
     let world = guarded(Credentials::AuthorizedUser);
-    world.put("t.json", ndjson(&wide(0..200)));
+    world.put("t.json", ndjson(wide(0..200)));
     let in_session = |request: &Request| request.query("upload_id").is_some();
     world.server.inject(Rule::any().when(in_session).always(), Fault::Reset);
     let output = signed_in(&world, "run t.json gs://lake/out --chunk-size 256KiB --max-retries 2");

@@ -56,7 +56,7 @@ fn a_retry_that_meets_its_own_success_needs_no_right_but_to_create() {
     for rights in [&["*"][..], &["storage.objects.create"]] {
         for fault in [Fault::LoseReply, Fault::StatusAfterApplying(503)] {
             let (world, input) = prepared();
-            world.put("u.json", ndjson(&numbered(0..2)));
+            world.put("u.json", ndjson(numbered(0..2)));
             world.server.allow_only(rights);
             world.server.inject(Rule::on(Kind::Upload).name_contains("_SUCCESS"), fault.clone());
             for name in ["/t/", "/u/"] {
@@ -80,7 +80,7 @@ fn one_file_is_told_from_a_rival_by_its_upload_session_alone() {
     world.server.allow_only(&["storage.objects.create"]);
     world.server.late_preconditions(true);
     for (id, code) in [(0, 0), (1, 1)] {
-        world.put("t.json", ndjson(&numbered(id..id + 1)));
+        world.put("t.json", ndjson(numbered(id..id + 1)));
         world.server.inject(Kind::FinalizeUpload, Fault::LoseReply);
         world.run(&format!("run t.json gs://lake/t.ndjson {QUICK}")).code(code);
         assert_eq!(records(&world, "gs://lake/t.ndjson"), numbered(0..1));

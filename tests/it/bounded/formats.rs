@@ -28,7 +28,7 @@ fn each_output_has_its_extension_and_content_type_and_reads_back() {
         ("--to json --compression zstd", ".json.zst", "application/zstd", &ZSTD[..4]),
     ] {
         let world = World::new();
-        world.put("t.json", ndjson(&numbered(0..50)));
+        world.put("t.json", ndjson(numbered(0..50)));
         world.run(&format!("run t.json gs://lake/out {flags}")).ok();
 
         let [manifest, object] = &world.server.list("lake", "out/")[..] else { panic!("{flags}") };
@@ -53,7 +53,7 @@ fn parquet_is_compressed_inside_with_snappy_unless_told_otherwise() {
         ("--compression zstd", "ZSTD"),
     ] {
         let world = World::new();
-        world.put("t.json", ndjson(&numbered(0..50)));
+        world.put("t.json", ndjson(numbered(0..50)));
         world.run(&format!("run t.json out --to parquet {flags}")).ok();
         let file = open_parquet(&world, &only_object(&world, "out"));
         let found = format!("{:?}", file.metadata().row_group(0).column(1).compression());
@@ -66,7 +66,7 @@ fn parquet_is_compressed_inside_with_snappy_unless_told_otherwise() {
 #[test]
 fn content_encoding_is_set_on_request_and_the_object_still_verifies() {
     let world = World::new();
-    world.put("t.json", ndjson(&numbered(0..50)));
+    world.put("t.json", ndjson(numbered(0..50)));
     world.run("run t.json gs://lake/out --compression gzip --content-encoding").ok();
     let object = &world.server.list("lake", "out/t/")[0];
     assert_eq!(object.content_encoding.as_deref(), Some("gzip"));
@@ -87,7 +87,7 @@ fn a_large_object_goes_up_in_chunks_and_is_one_gzip_member() {
 
 #[test]
 fn every_spelling_of_the_same_records_gives_the_same_parquet() {
-    let lines = ndjson(&numbered(1..3));
+    let lines = ndjson(numbered(1..3));
     let inputs: [(&str, Vec<u8>); 9] = [
         ("plain.csv", "id,label\n1,row 1\n2,row 2\n".into()),
         ("excel.csv", "\u{feff}id;label\r\n1;\"row 1\"\r\n2;row 2".into()),

@@ -3,14 +3,18 @@
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use crate::harness::World;
+use crate::harness::{Invocation, World};
 use crate::support::*;
 
 /// Runs `args`, and gives the run's id and its start, which the id begins with.
 fn run(world: &World, args: &str) -> (String, Timestamp) {
+    id_and_start(world.command(&format!("run {args}")))
+}
+
+fn id_and_start(run: Invocation) -> (String, Timestamp) {
     let before = Timestamp::now().as_millisecond();
     // Fourteen hours ahead of UTC, so that a local time in a name would show.
-    let output = world.command(&format!("run --json {args}")).env("TZ", "LINT-14").run().ok();
+    let output = run.arg("--json").env("TZ", "LINT-14").run().ok();
     let id = output.json()["run"].as_str().unwrap().to_owned();
     let started: Timestamp = format!("{}.{}Z", &id[..15], &id[15..18]).parse().unwrap();
     assert!((before..=Timestamp::now().as_millisecond()).contains(&started.as_millisecond()));
@@ -57,8 +61,8 @@ fn a_destination_may_be_a_whole_bucket_or_end_in_a_slash() {
 fn each_source_is_a_resource_with_its_own_columns_and_an_empty_one_has_no_object() {
     everywhere(|world, source, destination| {
         world.put(&format!("{source}/users.csv.gz"), gzip("user\nu1\n"));
-        world.put(&format!("{source}/clicks/1.json"), ndjson(&numbered(0..2)));
-        world.put(&format!("{source}/clicks/2.json"), ndjson(&numbered(2..3)));
+        world.put(&format!("{source}/clicks/1.json"), ndjson(numbered(0..2)));
+        world.put(&format!("{source}/clicks/2.json"), ndjson(numbered(2..3)));
         world.put(&format!("{source}/refunds.csv"), "id,amount\n");
         let sources = format!("{source}/users.csv.gz {source}/refunds.csv {source}/clicks");
         let (id, _) = run(world, &format!("{sources} {destination} --to parquet --partition="));
@@ -100,11 +104,9 @@ fn partition_templates_show_the_start_of_the_run_in_utc() {
     ] {
         let world = World::new();
         world.put("t.csv", "id\n1\n");
-        let command = world.command("run t.csv gs://lake/out --json --partition").arg(template);
-        let summary = command.env("TZ", "LINT-14").run().ok().json();
-        let id = summary["run"].as_str().unwrap();
-        let started: Timestamp = format!("{}Z", &id[..15]).parse().unwrap();
-        let folders = started.strftime(expected).to_string().replace("RUN", id);
+        let command = world.command("run t.csv gs://lake/out --partition").arg(template);
+        let (id, started) = id_and_start(command);
+        let folders = started.strftime(expected).to_string().replace("RUN", &id);
         assert_eq!(data_names(&world, "gs://lake/out"), [format!("t/{folders}{id}.ndjson")]);
     }
 }
@@ -134,7 +136,7 @@ fn a_dt_column_turns_the_default_folder_into_run_dt_however_late_it_appears() {
 #[test]
 fn rolled_objects_are_numbered_and_keep_the_order_of_the_input() {
     everywhere(|world, source, destination| {
-        world.put(&format!("{source}/t.json"), ndjson(&numbered(0..25)));
+        world.put(&format!("{source}/t.json"), ndjson(numbered(0..25)));
         let (id, _) = run(world, &format!("{source} {destination} --partition= --roll-records 10"));
         let expected = [("", 0..10), ("_0001", 10..20), ("_0002", 20..25)]
             .map(|(suffix, ids)| (format!("in/{id}{suffix}.ndjson"), numbered(ids)));
@@ -157,7 +159,7 @@ fn a_run_without_rows_has_a_manifest_and_no_data() {
 #[test]
 fn a_destination_with_an_extension_is_one_new_object_without_a_manifest() {
     everywhere(|world, source, destination| {
-        world.put(&format!("{source}/a.json"), ndjson(&numbered(0..2)));
+        world.put(&format!("{source}/a.json"), ndjson(numbered(0..2)));
         world.put(&format!("{source}/b.csv"), "label,id\nrow 2,2\n");
         let names = ["all.json", "all.jsonl.gz", "all.ndjson", "all.parquet"];
         for name in names {

@@ -45,7 +45,7 @@ fn an_account_that_may_only_create_can_redo_a_write() {
 #[test]
 fn one_object_is_read_without_the_right_to_list() {
     let world = World::new();
-    world.put("gs://raw/in/t.json", ndjson(&numbered(0..2)));
+    world.put("gs://raw/in/t.json", ndjson(numbered(0..2)));
     world.server.allow_only(&[GET]);
     assert_eq!(world.run("cat gs://raw/in/t.json").ok().records(), numbered(0..2));
 }
@@ -54,7 +54,7 @@ fn one_object_is_read_without_the_right_to_list() {
 fn a_denied_run_names_the_permission_and_leaves_nothing() {
     for (permission, bucket) in [(CREATE, "lake"), (LIST, "raw"), (GET, "raw")] {
         let world = World::new();
-        world.put("gs://raw/in/t.json", ndjson(&numbered(0..2)));
+        world.put("gs://raw/in/t.json", ndjson(numbered(0..2)));
         world.server.deny_under(permission, bucket, "");
         assert_error(
             world.run("run gs://raw/in gs://lake/out"),

@@ -1,6 +1,7 @@
 //! What a run says, and `--dry-run`.
 
-use serde_json::json;
+use jiff::Timestamp;
+use serde_json::{Value, json};
 
 use crate::harness::World;
 use crate::support::*;
@@ -8,12 +9,12 @@ use crate::support::*;
 #[test]
 fn json_gives_one_line_whose_counts_match_what_was_stored() {
     everywhere(|world, source, destination| {
-        world.put(&format!("{source}/a.json"), ndjson(&numbered(0..3)));
-        world.put(&format!("{source}/b.json"), ndjson(&numbered(3..5)));
+        world.put(&format!("{source}/a.json"), ndjson(numbered(0..3)));
+        world.put(&format!("{source}/b.json"), ndjson(numbered(3..5)));
         let output = world.run(&format!("run {source} {destination} --roll-records 2 --json")).ok();
         let [summary] = &output.records()[..] else { panic!("{}", output.stdout) };
 
-        let size = |name: &String| world.get(&format!("{destination}/{name}")).unwrap().len();
+        let size = |object: &String| world.get(object).unwrap().len();
         let run = world.manifests(destination)[0]["run"].as_str().unwrap().to_owned();
         let expected = json!({
             "run": run,
@@ -22,7 +23,7 @@ fn json_gives_one_line_whose_counts_match_what_was_stored() {
             "rows_written": 5,
             "rows_rejected": 0,
             "objects_written": 3,
-            "bytes_written": data_names(world, destination).iter().map(size).sum::<usize>(),
+            "bytes_written": data_objects(world, destination).iter().map(size).sum::<usize>(),
             "manifests": [uri(world, &format!("{destination}/_runs/{run}/_SUCCESS.json"))],
         });
         for (field, value) in expected.as_object().unwrap() {
@@ -34,7 +35,7 @@ fn json_gives_one_line_whose_counts_match_what_was_stored() {
 #[test]
 fn a_run_says_what_it_wrote_and_gives_a_query_for_just_that() {
     everywhere(|world, source, destination| {
-        world.put(&format!("{source}/t.json"), ndjson(&numbered(0..1200)));
+        world.put(&format!("{source}/t.json"), ndjson(numbered(0..1200)));
         let output = world.run(&format!("run {source} {destination} --to parquet")).ok();
         assert_eq!(output.stdout, "");
         let root = uri(world, destination);
@@ -90,4 +91,24 @@ fn reading_our_own_output_says_nothing_of_its_manifests() {
     world.put("a.json", "{}");
     world.run("run a.json out").ok();
     assert_eq!(world.run("cat out").ok().stderr, "");
+}
+
+#[test]
+fn json_logs_have_what_cloud_logging_reads() {
+    let world = World::new();
+    world.put("in/a.ndjson", "{\"id\":1}\nbroken\n");
+    let entries = |args: &str, code| -> Vec<Value> {
+        let stderr = world.run(&format!("{args} --log-format JSON")).code(code).stderr;
+        stderr.lines().map(|line| serde_json::from_str(line).expect(line)).collect()
+    };
+    let run = entries("run in out --state state --rejects bad", 3);
+    assert!(run.iter().all(|it| it["time"].as_str().unwrap().parse::<Timestamp>().is_ok()));
+    let about =
+        |word| run.iter().find(|it| it["message"].as_str().unwrap().contains(word)).unwrap();
+    assert_eq!(
+        (&about("committed")["severity"], &about("committed")["rows"]),
+        (&json!("INFO"), &json!(1))
+    );
+    assert_eq!(about("1 reject")["severity"], "WARNING");
+    assert_eq!(entries("run --config absent.yaml", 2)[0]["severity"], "ERROR");
 }

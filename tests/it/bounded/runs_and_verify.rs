@@ -10,7 +10,7 @@ use crate::support::*;
 
 /// Commits a run with an object per record, and gives its id.
 fn commit(world: &World, destination: &str, ids: Range<u64>) -> String {
-    world.put("t.json", ndjson(&numbered(ids)));
+    world.put("t.json", ndjson(numbered(ids)));
     let output =
         world.run(&format!("run t.json {destination} --roll-records 1 --partition= --json"));
     output.ok().json()["run"].as_str().unwrap().into()
@@ -126,7 +126,7 @@ fn a_committed_object_that_is_gone_is_a_warning_and_fails_a_read_of_its_run() {
     everywhere(|world, _, destination| {
         let lost = format!("{}_0001.ndjson", commit(world, destination, 0..3));
         remove(world, &format!("{destination}/t/{lost}"));
-        let output = world.run(&format!("cat {destination}")).says("warning: ").says(&lost);
+        let output = world.run(&format!("cat {destination}")).ok().says("warning: ").says(&lost);
         assert_eq!(output.records(), [numbered(0..1), numbered(2..3)].concat());
         assert_error(world.run(&format!("cat {destination} --run latest")), 1, &[&lost]);
     });
@@ -134,7 +134,7 @@ fn a_committed_object_that_is_gone_is_a_warning_and_fails_a_read_of_its_run() {
 
 #[test]
 fn both_versions_of_the_manifest_are_read_as_other_writers_make_them() {
-    let text = ndjson(&numbered(0..2));
+    let text = ndjson(numbered(0..2));
     let file = json!({
         "name": "accounts", "key": "pg/accounts/r1.ndjson", "uri": "gs://lake/pg/accounts/r1.ndjson",
         "rows": 2, "bytes": text.len(), "crc32c": format!("{:08x}", crc32c::crc32c(text.as_bytes())),

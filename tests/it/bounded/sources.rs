@@ -1,8 +1,6 @@
 //! Which objects a source stands for.
 
-use std::time::Duration;
-
-use bucketline_testkit::{Attributes, Kind};
+use bucketline_testkit::Kind;
 use serde_json::{Value, json};
 
 use crate::harness::World;
@@ -51,7 +49,7 @@ fn odd_names_survive_in_destinations_and_resources() {
     everywhere(|world, source, destination| {
         let (source, destination) =
             (format!("{source}/5%25+é[1].json"), format!("{destination}/a#1?b&c%2F"));
-        world.put(&source, ndjson(&numbered(0..2)));
+        world.put(&source, ndjson(numbered(0..2)));
         world.run(&format!("run {source} {destination}")).ok();
         assert!(data_names(world, &destination)[0].starts_with("5%25+é[1]/dt="));
         assert_eq!(committed(world, &destination), numbered(0..2));
@@ -107,8 +105,7 @@ fn flags_choose_and_order_the_objects_across_listing_pages() {
     for (name, hours, team) in
         [("a.json", 1, "red"), ("b.jsonl", 30, "blue"), ("sub/c.json", 5, "red")]
     {
-        let created = world.server.now() - Duration::from_hours(hours);
-        let attributes = Attributes::new().created(created).metadata("team", team);
+        let attributes = hours_old(hours).metadata("team", team);
         world.server.put_with(
             "raw",
             &format!("in/{name}"),

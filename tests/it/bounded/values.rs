@@ -125,7 +125,7 @@ fn a_field_first_seen_past_the_sample_becomes_a_column_of_every_object() {
     let text = ndjson(&input);
     input.iter_mut().rev().skip(1).for_each(|record| record["coupon"] = Value::Null);
     everywhere(|world, source, destination| {
-        world.put(&format!("{source}/a.json"), ndjson(&numbered(0..3)));
+        world.put(&format!("{source}/a.json"), ndjson(numbered(0..3)));
         world.put(&format!("{source}/b.json"), &text);
         let flags = "--to parquet --resource %BN% --roll-records 1000 --chunk-size 256KiB --json";
         let summary = run_with_redo(world, &format!("run {source} {destination} {flags}")).json();

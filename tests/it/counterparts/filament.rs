@@ -1,16 +1,15 @@
 use bucketline_testkit::{Kind, Rule};
-use serde_json::json;
 
 use crate::{
     harness::World,
-    support::{data_names, ids, ndjson, numbered, wide},
+    support::{data_names, ids, ndjson, numbered, wide, writes},
 };
 
 #[test]
 fn each_write_has_its_own_time_and_manifest_under_one_run_id() {
     let world = World::new();
     let runs = [0, 1].map(|id| {
-        world.put(&format!("in/{id}.json"), ndjson(&numbered(id..id + 1)));
+        world.put(&format!("in/{id}.json"), ndjson(numbered(id..id + 1)));
         let job = world.command("run in out --state st --json --partition");
         job.arg("{{.Run}}/{{.StartedAt.Format `150405.000`}}").run().ok().json()["run"].clone()
     });
@@ -33,7 +32,7 @@ fn check_reads_the_metadata_of_the_bucket() {
 #[test]
 fn no_object_is_finalized_before_the_last_chunk_of_any_and_none_after_the_manifest() {
     let world = World::new();
-    ["a.json", "b.json"].iter().for_each(|name| world.put(name, ndjson(&wide(0..300))));
+    ["a.json", "b.json"].iter().for_each(|name| world.put(name, ndjson(wide(0..300))));
     let gate = world.server.hold(Rule::on(Kind::FinalizeUpload).always());
     let run = world.command("run a.json b.json gs://lake/out --chunk-size 256KiB").spawn();
     gate.wait_for_request();
@@ -51,13 +50,9 @@ fn no_object_is_finalized_before_the_last_chunk_of_any_and_none_after_the_manife
 fn the_latest_bounded_run_stands_for_those_before_it() {
     let world = World::new();
     for snapshot in [0..3, 1..2] {
-        world.put("accounts.json", ndjson(&numbered(snapshot)));
+        world.put("accounts.json", ndjson(numbered(snapshot)));
         world.run("run accounts.json gs://lake/pg").ok();
     }
     assert_eq!(ids(&world.run("cat gs://lake/pg --run latest").ok().records()), [1]);
-    let rows = |manifest: &serde_json::Value| manifest["resources"][0]["rows"].clone();
-    assert_eq!(
-        json!(Vec::from_iter(world.manifests("gs://lake/pg").iter().map(rows))),
-        json!([3, 1])
-    );
+    assert_eq!(writes(&world, "gs://lake/pg"), [3, 1]);
 }

@@ -1,8 +1,4 @@
-use std::{
-    io::{Read, Write},
-    net::TcpStream,
-    time::Duration,
-};
+use std::time::Duration;
 
 use bucketline::{layout::Prefix, pipeline::Boundaries, store::Connection};
 use bucketline_testkit::Kind;
@@ -10,23 +6,23 @@ use serde_json::json;
 
 use crate::{
     harness::World,
-    support::{assert_error, committed, ndjson, numbered, only_object, wide},
+    support::{KMS_KEY, assert_error, committed, ndjson, numbered, only_object, wide},
 };
 
 #[test]
 fn a_flat_stream_takes_every_setting_at_once() {
-    let (world, key) = (World::new(), "projects/p/locations/l/keyRings/r/cryptoKeys/k");
+    let world = World::new();
     let run = format!(
         "run - gs://lake/logs/app --layout flat --to JSON --roll-size 500MB --roll-age 120 \
-         --roll-idle 90 --chunk-size 15728640 --kms-key {key}"
+         --roll-idle 90 --chunk-size 15728640 --kms-key {KMS_KEY}"
     );
-    let lines = ndjson(&numbered(0..3));
+    let lines = ndjson(numbered(0..3));
     world.command(&run).stdin(lines.clone()).run().ok();
     let object = only_object(&world, "gs://lake/logs");
     assert!(object.starts_with("gs://lake/logs/app_part-") && object.ends_with("-0.json"));
     assert_eq!(world.text(&object), lines);
     let stored = world.server.get("lake", object.trim_start_matches("gs://lake/")).unwrap();
-    assert!(stored.kms_key.as_ref().is_some_and(|name| name.starts_with(key)));
+    assert!(stored.kms_key.as_ref().is_some_and(|name| name.starts_with(KMS_KEY)));
 }
 
 #[test]
@@ -50,8 +46,8 @@ fn the_boundaries_have_their_defaults_and_ranges() {
 #[test]
 fn a_flag_may_stand_between_the_locations() {
     let world = World::new();
-    world.put("a.json", ndjson(&numbered(0..1)));
-    world.put("b.json", ndjson(&numbered(1..2)));
+    world.put("a.json", ndjson(numbered(0..1)));
+    world.put("b.json", ndjson(numbered(1..2)));
     world.run("run").code(2).says("run [OPTIONS] <SRC>... <DST>\n");
     world.run("run a.json --to parquet b.json --quiet out").ok();
     assert_eq!(committed(&world, "out"), numbered(0..2));
@@ -73,7 +69,7 @@ fn prefixes_show_the_date() {
 #[test]
 fn a_flat_stream_of_bodies_is_text_without_the_other_fields() {
     let world = World::new();
-    let events = ndjson(&[json!({"host": "h", "body": "one\ntwo"}), json!({"body": 3, "n": 4})]);
+    let events = ndjson([json!({"host": "h", "body": "one\ntwo"}), json!({"body": 3, "n": 4})]);
     world
         .command("run - gs://lake/logs/app --layout flat --to String_Body")
         .stdin(events)
@@ -90,7 +86,7 @@ fn a_stream_goes_up_in_chunks_of_the_chosen_size() {
     let world = World::new();
     let run = |size| {
         let run = format!("run - gs://lake/logs/app --layout flat --chunk-size {size}");
-        world.command(&run).stdin(ndjson(&wide(0..600))).run()
+        world.command(&run).stdin(ndjson(wide(0..600))).run()
     };
     assert_error(run(524_289), 2, &["--chunk-size"]);
     run(524_288).ok();
@@ -101,13 +97,7 @@ fn a_stream_goes_up_in_chunks_of_the_chosen_size() {
 #[test]
 fn without_a_key_that_of_the_bucket_applies() {
     let (world, ring) = (World::new(), "projects/p/locations/l/keyRings/r/cryptoKeys");
-    let bucket =
-        json!({"name": "keyed", "encryption": {"defaultKmsKeyName": format!("{ring}/default")}});
-    let (body, mut server) =
-        (bucket.to_string(), TcpStream::connect(world.server.address()).unwrap());
-    let head = "POST /storage/v1/b?project=p HTTP/1.1\r\nhost: test\r\nconnection: close";
-    write!(server, "{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len()).unwrap();
-    server.read_to_end(&mut Vec::new()).unwrap();
+    world.server.create_bucket_with_key("keyed", &format!("{ring}/default"));
 
     for (bucket, folder, flag, expected) in [
         ("keyed", "a/", String::new(), Some("default")),

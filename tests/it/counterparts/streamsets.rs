@@ -8,7 +8,7 @@ use crate::{
 
 #[test]
 fn metadata_from_a_record_goes_to_the_target_alone() {
-    let record = ndjson(&[json!({"uri": "gs://raw/a", "key": "product", "value": "kettle"})]);
+    let record = ndjson([json!({"uri": "gs://raw/a", "key": "product", "value": "kettle"})]);
     let flags = "--metadata ${record:value('/key')}=${record:value('/value')} --project p --json";
     for (command, event) in [
         ("put gs://lake/a --content x", "gcs-object-created"),

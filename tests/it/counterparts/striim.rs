@@ -1,10 +1,11 @@
-use std::time::Duration;
-
 use bucketline_testkit::{Attributes, Credentials, Fault, Kind, PROJECT, Rule, Server};
 
 use crate::{
-    harness::{World, eventually},
-    support::{QUICK, assert_error, committed, ids, ndjson, numbered, wide},
+    harness::World,
+    support::{
+        KMS_KEY, QUICK, assert_error, await_reading, committed, hours_old, ids, listings, ndjson,
+        numbered, wide,
+    },
 };
 
 #[test]
@@ -24,7 +25,7 @@ fn the_audit_log_may_have_an_endpoint_of_its_own() {
 fn each_parser_reads_a_bucket_and_goes_on_at_its_offset() {
     let world = World::new();
     world.put("layout", "id: byte\n");
-    world.put("t.json", ndjson(&numbered(0..3)));
+    world.put("t.json", ndjson(numbered(0..3)));
     ["parquet", "avro"].iter().for_each(|to| drop(world.run(&format!("run t.json t.{to}")).ok()));
     let each = |line: &str| String::from_iter(["0", "1", "2"].map(|id| line.replace('@', id)));
     let log = each("h - - [02/Feb/2025:01:02:03 +0000] \"GET / HTTP/1.1\" 200 @\n");
@@ -67,19 +68,13 @@ fn parquet_can_be_downloaded_first() {
 #[test]
 fn each_poll_lists_all_and_fetches_only_what_is_new() {
     let world = World::new();
-    let listings = || {
-        Vec::from_iter(
-            world.server.requests_of(Kind::List).into_iter().filter(|it| it.name == "in/"),
-        )
-    };
     let watch = world.command("cat gs://raw/in --state st --watch --poll 20ms").spawn();
     for (id, name) in [(0, "m"), (1, "a")] {
-        world.put(&format!("gs://raw/in/{name}.json"), ndjson(&numbered(id..id + 1)));
-        let before = listings().len();
-        eventually(|| listings().len() > before + 2);
+        world.put(&format!("gs://raw/in/{name}.json"), ndjson(numbered(id..id + 1)));
+        await_reading(&world);
     }
     assert_eq!(ids(&watch.stop().ok().records()), [0, 1]);
-    assert!(listings().iter().all(|request| request.query("startOffset").is_none()));
+    assert!(listings(&world).iter().all(|request| request.query("startOffset").is_none()));
     assert_eq!(world.server.requests_of(Kind::Download).len(), 2);
 }
 
@@ -90,8 +85,7 @@ fn one_key_opens_the_bucket_and_the_audit_log_whose_first_load_is_oldest_first()
     world.server.enable_audit_log("raw");
     world.put("key.json", world.server.credentials(Credentials::ServiceAccount));
     let add = |id: u64, name, hours| {
-        let created = Attributes::new().created(world.server.now() - Duration::from_hours(hours));
-        world.server.put_with("raw", name, ndjson(&numbered(id..id + 1)), created);
+        world.server.put_with("raw", name, ndjson(numbered(id..id + 1)), hours_old(hours));
     };
     let url = world.server.url();
     let run = format!(
@@ -105,7 +99,7 @@ fn one_key_opens_the_bucket_and_the_audit_log_whose_first_load_is_oldest_first()
     add(2, "in/0.json", 0);
     world.run(&run).ok();
     assert_eq!(ids(&committed(&world, "out")), [0, 1, 2]);
-    assert!(world.server.requests_of(Kind::List).iter().all(|request| request.name != "in/"));
+    assert!(listings(&world).is_empty());
     assert!(world.server.requests_of(Kind::ListLogEntries)[0].header("authorization").is_some());
 }
 
@@ -113,7 +107,7 @@ fn one_key_opens_the_bucket_and_the_audit_log_whose_first_load_is_oldest_first()
 fn every_call_of_a_reader_is_retried_as_often_as_allowed_and_then_it_halts() {
     for kind in [Kind::Stat, Kind::List, Kind::Download, Kind::ListLogEntries] {
         let world = World::new();
-        world.put("gs://raw/in/a.json", ndjson(&numbered(0..1)));
+        world.put("gs://raw/in/a.json", ndjson(numbered(0..1)));
         let cat = format!(
             "cat gs://raw/in --discover audit-log --project {PROJECT} {QUICK} --max-retries 2"
         );
@@ -127,7 +121,7 @@ fn every_call_of_a_reader_is_retried_as_often_as_allowed_and_then_it_halts() {
 #[test]
 fn an_object_under_a_kms_key_is_read_with_no_flag() {
     let world = World::new();
-    let encrypted = Attributes::new().kms_key("projects/p/locations/l/keyRings/r/cryptoKeys/k");
-    world.server.put_with("raw", "in/a.json", ndjson(&numbered(0..2)), encrypted);
+    let encrypted = Attributes::new().kms_key(KMS_KEY);
+    world.server.put_with("raw", "in/a.json", ndjson(numbered(0..2)), encrypted);
     assert_eq!(world.run("cat gs://raw/in --state st").ok().records(), numbered(0..2));
 }

@@ -1,10 +1,11 @@
-use std::time::Duration;
-
 use bucketline_testkit::{Attributes, Credentials, Kind, Request};
 use jiff::Timestamp;
 use serde_json::json;
 
-use crate::{harness::World, support::ndjson};
+use crate::{
+    harness::World,
+    support::{hours_old, ndjson},
+};
 
 const OPERATIONS: [&str; 5] = [
     "rm gs://raw/a",
@@ -109,7 +110,7 @@ fn a_record_that_names_an_object_may_come_before_the_configured_one() {
         .iter()
         .for_each(|name| world.put(&format!("gs://raw/{name}"), "x"));
     let rm = world.command("rm - --source ${record:valueOrDefault('/uri','gs://raw/configured')}");
-    rm.stdin(ndjson(&[json!({"uri": "gs://raw/named"}), json!({"tick": 1})])).run().ok();
+    rm.stdin(ndjson([json!({"uri": "gs://raw/named"}), json!({"tick": 1})])).run().ok();
     assert_eq!(world.names("gs://raw"), ["other"]);
 }
 
@@ -189,13 +190,7 @@ fn each_class_has_its_minimum_duration() {
     let world = World::new();
     for (class, days) in [("STANDARD", 1), ("NEARLINE", 30), ("COLDLINE", 90), ("ARCHIVE", 365)] {
         for (age, is_early) in [(days - 1, class != "STANDARD"), (days + 1, false)] {
-            let created = Timestamp::now() - Duration::from_hours(24 * age);
-            world.server.put_with(
-                "raw",
-                "a",
-                "x",
-                Attributes::new().storage_class(class).created(created),
-            );
+            world.server.put_with("raw", "a", "x", hours_old(24 * age).storage_class(class));
             let event = world.run("rm gs://raw/a --json").ok().json();
             assert_eq!(event["early_deletion"] == true, is_early, "{class} at {age} days");
         }

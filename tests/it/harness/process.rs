@@ -6,8 +6,11 @@ use std::{
     thread,
 };
 
+use bucketline_testkit::Gate;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
+
+use super::eventually;
 
 #[must_use]
 pub struct Invocation {
@@ -52,6 +55,15 @@ impl Invocation {
 
     pub fn run(self) -> Output {
         self.spawn().wait()
+    }
+
+    /// Kills the process once a request waits at `gate`. It says whether one did before its end.
+    #[must_use]
+    pub fn kill_at(self, gate: &Gate) -> bool {
+        let mut process = self.spawn();
+        eventually(|| gate.held() > 0 || process.child().try_wait().unwrap().is_some());
+        process.kill();
+        gate.held() > 0
     }
 }
 
@@ -116,6 +128,13 @@ impl Output {
     #[track_caller]
     pub fn ok(self) -> Self {
         self.code(0)
+    }
+
+    /// Checks that the command did its work, with or without remarks.
+    #[track_caller]
+    pub fn done(self) -> Self {
+        assert!(matches!(self.status.code(), Some(0 | 3)), "{}", self.stderr);
+        self
     }
 
     /// Checks that standard error holds `text`.

@@ -2,12 +2,10 @@
 
 use std::io::{BufRead, BufReader};
 
-use bucketline_testkit::Kind;
-
 use super::{add, ids};
 use crate::{
-    harness::{World, eventually},
-    support::{ndjson, wide},
+    harness::World,
+    support::{await_reading, ndjson, wide},
 };
 
 const CAT: &str = "cat gs://raw/in --state state";
@@ -29,7 +27,7 @@ fn each_run_prints_what_follows_the_last() {
 fn records_that_a_closed_pipe_or_a_kill_kept_from_being_printed_are_not_done() {
     for is_killed in [false, true] {
         let world = World::new();
-        world.put("gs://raw/in/a.json", ndjson(&wide(0..300)));
+        world.put("gs://raw/in/a.json", ndjson(wide(0..300)));
         let mut process = world.command(CAT).spawn();
         let mut reader = BufReader::new(process.child().stdout.take().unwrap());
         reader.read_line(&mut String::new()).unwrap();
@@ -60,7 +58,7 @@ fn a_watch_that_is_stopped_remembers_what_it_printed() {
     let world = World::new();
     add(&world, "a.csv", 0..2);
     let process = world.command(&format!("{CAT} --watch --poll 50ms")).spawn();
-    eventually(|| world.server.requests_of(Kind::List).len() > 6);
+    await_reading(&world);
     assert_eq!(ids(&process.stop().ok().records()), [0, 1]);
     assert_eq!(world.run(CAT).ok().stdout, "");
 }

@@ -1,14 +1,14 @@
 //! Which objects are new, as a source changes between runs and during them.
 
-use std::{fs::File, time::Duration};
-
 use bucketline_testkit::{Attributes, Fault, Kind, Rule};
 use serde_json::json;
 
-use super::{LAKE, add, assert_landed, csv, job, watch, writes, written};
+use super::{JOB, LAKE, add, assert_landed, csv, job, kill_at, watch, writes, written};
 use crate::{
     harness::{World, eventually},
-    support::{QUICK, assert_error, everywhere},
+    support::{
+        QUICK, assert_error, await_reading, backdate, committed, everywhere, hours_old, ids,
+    },
 };
 
 #[test]
@@ -37,7 +37,7 @@ fn an_object_that_a_listing_missed_is_read_later_whatever_its_time() {
     let is_source = || Rule::on(Kind::List).name_contains("in/");
     world.server.inject(is_source().skip(1), Fault::Status(503));
     let gate = world.server.hold(is_source().skip(2));
-    let process = world.command(&format!("{} {QUICK}", super::JOB)).spawn();
+    let process = world.command(&format!("{JOB} {QUICK}")).spawn();
     gate.wait_for_request();
     add(&world, "a.csv", 3..4);
     add(&world, "z.csv", 2..3);
@@ -77,8 +77,7 @@ fn a_local_file_is_read_again_only_if_its_bytes_changed() {
     let run = || world.run("run in out --state state --json").ok().json();
     world.put("in/a.csv", csv(0..2));
     run();
-    let file = File::options().write(true).open(world.path("in/a.csv")).unwrap();
-    file.set_modified(std::time::UNIX_EPOCH + Duration::from_hours(1)).unwrap();
+    backdate(&world, "in/a.csv");
     assert_eq!(run()["skipped"], json!({"same_content": 1}));
     world.put("in/a.csv", csv(2..4));
     run();
@@ -88,17 +87,16 @@ fn a_local_file_is_read_again_only_if_its_bytes_changed() {
 #[test]
 fn what_a_flag_left_out_is_read_once_it_is_wanted() {
     let world = World::new();
-    let ago = |hours| Attributes::new().created(world.server.now() - Duration::from_hours(hours));
     for (id, (name, attributes)) in (0..).zip([
-        ("tagged.csv", ago(5).metadata("ready", "yes")),
-        ("globbed.csv", ago(5)),
-        ("old.csv", ago(50)),
-        ("young.csv", ago(0)),
-        ("top.csv", ago(5)),
-        ("sub/first.csv", ago(7)),
-        ("sub/a.csv", ago(5)),
-        ("sub/held.csv", ago(5).metadata("hold", "")),
-        ("_hidden.csv", ago(5)),
+        ("tagged.csv", hours_old(5).metadata("ready", "yes")),
+        ("globbed.csv", hours_old(5)),
+        ("old.csv", hours_old(50)),
+        ("young.csv", hours_old(0)),
+        ("top.csv", hours_old(5)),
+        ("sub/first.csv", hours_old(7)),
+        ("sub/a.csv", hours_old(5)),
+        ("sub/held.csv", hours_old(5).metadata("hold", "")),
+        ("_hidden.csv", hours_old(5)),
     ]) {
         world.server.put_with("raw", &format!("in/{name}"), csv(id..id + 1), attributes);
     }
@@ -156,20 +154,15 @@ fn a_half_read_object_is_resumed_in_a_copy_and_reported_once_if_it_is_gone() {
 #[test]
 fn a_redo_reads_the_copy_that_replaced_an_uncommitted_object() {
     let world = World::new();
-    let polls = || world.server.requests_of(Kind::List).len();
-    let await_a_poll = || {
-        let before = polls();
-        eventually(|| polls() > before + 1);
-    };
     add(&world, "a.csv", 0..2);
     let process = watch(&world, "--to parquet --roll-records 3");
     eventually(|| !world.server.requests_of(Kind::Download).is_empty());
     add(&world, "a.csv", 0..2);
-    await_a_poll();
+    await_reading(&world);
     world.put("gs://raw/in/b.csv", "id,label,more\n2,row 2,x\n");
     eventually(|| !writes(&world, LAKE).is_empty());
     process.stop().says("afresh");
-    let mut landed = super::ids(&crate::support::committed(&world, LAKE));
+    let mut landed = ids(&committed(&world, LAKE));
     landed.sort_unstable();
     assert_eq!(landed, [0, 1, 2]);
 }
@@ -179,7 +172,7 @@ fn a_job_that_reads_another_jobs_output_takes_only_committed_writes() {
     let world = World::new();
     add(&world, "a.csv", 0..4);
     let manifest = world.server.hold(Rule::mutations().name_contains("_SUCCESS").skip(1));
-    assert!(super::kill_at(&world, &format!("{} --roll-records 2", super::JOB), &manifest));
+    assert!(kill_at(&world, &format!("{JOB} --roll-records 2"), &manifest));
     let follow = || world.run("run gs://lake/out/in next --state next-state --json").ok().json();
     assert_eq!(follow()["skipped"]["uncommitted"], 1);
     assert_landed(&world, "next", 0..2);
@@ -191,13 +184,25 @@ fn a_job_that_reads_another_jobs_output_takes_only_committed_writes() {
 #[test]
 fn a_watch_reads_each_manifest_of_its_source_once() {
     let world = World::new();
-    let process = super::watch(&world, "--roll-records 1");
+    let process = watch(&world, "--roll-records 1");
     for id in 0..3 {
         world.put("drop.csv", csv(id..id + 1));
         world.run("run drop.csv gs://raw/in").ok();
-        crate::harness::eventually(|| super::writes(&world, LAKE).len() as u64 > id);
+        eventually(|| writes(&world, LAKE).len() as u64 > id);
     }
     process.stop().ok();
     let downloads = world.server.requests_of(Kind::Download);
     assert_eq!(downloads.len(), 3 + 3, "an object and a manifest for each drop");
+}
+
+#[test]
+fn the_same_bytes_are_new_again_after_their_object_was_deleted_by_the_job() {
+    let world = World::new();
+    let process = watch(&world, "--after-read rm --roll-idle 50ms");
+    for _ in 0..2 {
+        add(&world, "a.csv", 0..2);
+        eventually(|| world.names("gs://raw/in").is_empty());
+    }
+    process.stop().ok();
+    assert_landed(&world, LAKE, [0, 1, 0, 1]);
 }

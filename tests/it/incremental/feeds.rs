@@ -4,12 +4,10 @@ use std::time::Duration;
 
 use bucketline_testkit::{Fault, Kind, Rule};
 
-use super::{
-    JOB, LAKE, add, assert_landed, at_once, job, kill_at, listings, watch, writes, written,
-};
+use super::{JOB, LAKE, add, assert_landed, at_once, job, kill_at, watch, writes, written};
 use crate::{
     harness::{World, eventually},
-    support::{QUICK, assert_error},
+    support::{QUICK, assert_error, listings},
 };
 
 const AUDIT: &str = "--discover audit-log --project test-project";
@@ -42,7 +40,7 @@ fn a_restart_reads_what_the_feed_tells_once_in_creation_order_and_without_a_list
         assert_eq!(written(&world, feed), 2);
         assert_eq!(written(&world, feed), 0);
         assert_landed(&world, LAKE, 0..3);
-        assert_eq!(listings(&world), 0);
+        assert_eq!(listings(&world).len(), 0);
         assert!(feed == AUDIT || world.server.unacknowledged(SUBSCRIPTION) == 0);
     });
 }
@@ -60,7 +58,7 @@ fn late_log_entries_are_found_behind_empty_pages() {
     world.server.empty_pages(true);
     assert_eq!(written(&world, AUDIT), 1);
     assert_landed(&world, LAKE, 0..3);
-    assert_eq!(listings(&world), 0);
+    assert_eq!(listings(&world).len(), 0);
 }
 
 #[test]
@@ -112,7 +110,7 @@ fn an_object_that_a_run_did_not_finish_is_not_forgotten_by_the_feed() {
         world.server.redeliver(SUBSCRIPTION);
         written(&world, feed);
         assert_landed(&world, LAKE, 0..4);
-        assert_eq!(listings(&world), 0);
+        assert_eq!(listings(&world).len(), 0);
     });
 }
 

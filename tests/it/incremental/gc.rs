@@ -5,16 +5,18 @@ use std::time::Duration;
 use bucketline_testkit::{Kind, Rule};
 
 use super::{JOB, LAKE, add, kill_at, written};
-use crate::{harness::World, support::data_names};
+use crate::{
+    harness::World,
+    support::{backdate, data_objects, only_object},
+};
 
 const STATELESS: &str = "run gs://raw/in gs://lake/out";
 
 /// Runs `args` up to its manifest, and gives the data object that it leaves.
 fn fail(world: &World, args: &str, destination: &str) -> String {
-    let before = data_names(world, destination);
+    let before = data_objects(world, destination);
     assert!(kill_at(world, args, &world.server.hold(Rule::mutations().name_contains("_SUCCESS"))));
-    let name = data_names(world, destination).into_iter().find(|name| !before.contains(name));
-    format!("{destination}/{}", name.unwrap())
+    data_objects(world, destination).into_iter().find(|it| !before.contains(it)).unwrap()
 }
 
 #[test]
@@ -51,15 +53,18 @@ fn a_part_of_a_destination_holds_no_garbage_although_it_has_no_manifests() {
     let world = World::new();
     world.server.freeze_clock(world.server.now() - Duration::from_hours(25));
     add(&world, "a.csv", 0..2);
-    for destination in [LAKE, "out"] {
+    // A file does not say which destination it was written to, so a part of a folder is refused.
+    for (destination, code_for_a_part) in [(LAKE, 0), ("out", 2)] {
         world.run(&format!("run gs://raw/in {destination}")).ok();
         let names = world.names(destination);
         if destination == "out" {
-            let file = world.path("out").join(&data_names(&world, "out")[0]);
-            std::fs::File::open(file).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+            backdate(&world, &only_object(&world, "out"));
         }
-        for part in ["", "/in"] {
-            assert_eq!(world.run(&format!("gc {destination}{part} --delete")).stdout, "");
+        for (part, code) in [("", 0), ("/in", code_for_a_part)] {
+            assert_eq!(
+                world.run(&format!("gc {destination}{part} --delete")).code(code).stdout,
+                ""
+            );
         }
         assert_eq!(world.names(destination), names);
     }

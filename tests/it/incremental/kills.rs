@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::{BUCKET_JOB, JOB, LAKE, at_once, command, csv, ids, kill_at, writes};
 use crate::{
     harness::World,
-    support::{data_names, entries, listed, records},
+    support::{data_names, data_objects, entries, listed, records},
 };
 
 const ARCHIVE: &str = "--after-read 'mv gs://archive/read/%FN%'";
@@ -59,7 +59,7 @@ impl Scenario {
 
     fn check(&self, world: &World) {
         let folder = if self.has(MOVE_ON) { "gs://lake/moved" } else { LAKE };
-        let globbed = visible(world, folder);
+        let globbed = data_objects(world, folder);
         assert_eq!(
             world.server.names("lake", "").iter().filter(|n| !n.contains("/_")).count(),
             globbed.len()
@@ -77,7 +77,7 @@ impl Scenario {
             assert_eq!(world.text(&format!("{holder}/{name}")), text);
         }
         if self.has(REJECTS) {
-            let rejects = read(world, &visible(world, "gs://archive/rejects"));
+            let rejects = read(world, &data_objects(world, "gs://archive/rejects"));
             let raw: Vec<_> =
                 rejects.iter().map(|reject| reject["raw"].as_str().unwrap()).collect();
             assert_eq!(raw, ["bad,early,", "bad,last,", "bad,final,"]);
@@ -97,10 +97,6 @@ impl Scenario {
         self.check(&world);
         was_reached
     }
-}
-
-fn visible(world: &World, folder: &str) -> Vec<String> {
-    data_names(world, folder).iter().map(|name| format!("{folder}/{name}")).collect()
 }
 
 fn read(world: &World, objects: &[String]) -> Vec<Value> {

@@ -6,18 +6,19 @@ mod feeds;
 mod gc;
 mod kills;
 mod positions;
+mod retries;
 mod rolling;
 mod state;
+mod state_commands;
 mod types;
 
 use std::{ops::Range, thread};
 
-use bucketline_testkit::{Gate, Kind};
-use serde_json::Value;
+use bucketline_testkit::Gate;
 
 use crate::{
-    harness::{Invocation, Output, Process, World, eventually},
-    support::{committed, ids},
+    harness::{Invocation, Output, Process, World},
+    support::{committed, ids, writes},
 };
 
 const LAKE: &str = "gs://lake/out";
@@ -58,18 +59,11 @@ fn watch(world: &World, flags: &str) -> Process {
     world.command(&format!("{JOB} --watch --poll 50ms {flags}")).spawn()
 }
 
-/// How often the job's source has been listed.
-fn listings(world: &World) -> usize {
-    world.server.requests_of(Kind::List).iter().filter(|request| request.name == "in/").count()
-}
-
-/// Kills the process once a request waits at `gate`. It says whether one did before its end.
+/// [`Invocation::kill_at`], after which the server has no faults left for the next start.
 fn kill_at(world: &World, args: &str, gate: &Gate) -> bool {
-    let mut process = command(world, args).spawn();
-    eventually(|| gate.held() > 0 || process.child().try_wait().unwrap().is_some());
-    process.kill();
+    let was_reached = command(world, args).kill_at(gate);
     world.server.clear_faults();
-    gate.held() > 0
+    was_reached
 }
 
 /// Checks that the manifests and the objects both hold just these records, in this order, and that
@@ -77,15 +71,6 @@ fn kill_at(world: &World, args: &str, gate: &Gate) -> bool {
 #[track_caller]
 fn assert_landed(world: &World, destination: &str, expected: impl IntoIterator<Item = u64>) {
     assert_eq!(ids(&committed(world, destination)), Vec::from_iter(expected));
-}
-
-/// The records of each committed write, oldest first.
-fn writes(world: &World, destination: &str) -> Vec<u64> {
-    let rows = |manifest: &Value| {
-        let entries = manifest["resources"].as_array().unwrap();
-        entries.iter().map(|entry| entry["rows"].as_u64().unwrap()).sum()
-    };
-    world.manifests(destination).iter().map(rows).collect()
 }
 
 /// Runs all cases at once, since they mostly wait. A failure names its case as its thread.

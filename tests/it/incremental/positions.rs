@@ -98,7 +98,7 @@ fn a_generation_that_is_replaced_while_it_streams_is_never_joined_to_the_next() 
     let mut is_first = true;
     world.server.after(move |request, server| {
         (request.kind == Kind::Download && std::mem::take(&mut is_first)).then(|| {
-            server.put("raw", "in/t.json", ndjson(&wide(9000..9002)));
+            server.put("raw", "in/t.json", ndjson(wide(9000..9002)));
             Fault::CutDownload(LARGE.len() as u64 * 7 / 10)
         })
     });

@@ -4,17 +4,11 @@ use bucketline_testkit::{Kind, Rule};
 use rustix::process::Signal;
 use serde_json::Value;
 
-use super::{JOB, LAKE, add, assert_landed, at_once, csv, listings, watch, writes, written};
+use super::{JOB, LAKE, add, assert_landed, at_once, csv, watch, writes, written};
 use crate::{
     harness::{World, eventually},
-    support::{assert_error, assert_untouched, ndjson, wide},
+    support::{assert_error, assert_untouched, await_reading, ndjson, wide},
 };
-
-/// Waits until the job has read all that is there, which it has once it lists again.
-fn await_reading(world: &World) {
-    let before = listings(world);
-    eventually(|| listings(world) > before + 2);
-}
 
 #[test]
 fn a_write_ends_at_roll_records_across_objects() {
@@ -34,7 +28,7 @@ fn objects_end_within_a_tenth_of_roll_size() {
         [("--to ndjson", 200, 300), ("--compression gzip", 100, 300), ("--to parquet", 5000, 5200)];
     at_once(cases, |(format, kilobytes, rows)| {
         let world = World::new();
-        world.put("gs://raw/in/t.json", ndjson(&wide(0..rows)));
+        world.put("gs://raw/in/t.json", ndjson(wide(0..rows)));
         written(&world, &format!("{format} --roll-size {kilobytes}KB"));
         assert_landed(&world, LAKE, 0..rows);
         let size = |manifest: &Value| manifest["resources"][0]["bytes"].as_u64().unwrap();

@@ -1,25 +1,25 @@
 //! A job's published types stay as they are.
 
 use parquet::file::reader::FileReader;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{LAKE, job, written};
+use super::{LAKE, job, watch, written};
 use crate::{
-    harness::World,
-    support::{committed, data_names, open_parquet},
+    harness::{World, eventually},
+    support::{committed, data_objects, open_parquet, rescued},
 };
 
 /// The names and physical types of the columns of each object, oldest first.
 fn columns(world: &World) -> Vec<String> {
-    let describe = |name: &String| {
-        let file = open_parquet(world, &format!("{LAKE}/{name}"));
+    let describe = |location: &String| {
+        let file = open_parquet(world, location);
         let columns = file.metadata().file_metadata().schema_descr().columns().iter();
         columns
             .map(|c| format!("{} {}", c.name(), c.physical_type()))
             .collect::<Vec<_>>()
             .join(", ")
     };
-    data_names(world, LAKE).iter().map(describe).collect()
+    data_objects(world, LAKE).iter().map(describe).collect()
 }
 
 /// A job that has published `id` and `n` as integers, and has a record that fits neither.
@@ -29,10 +29,6 @@ fn drifting(flags: &str) -> World {
     written(&world, flags);
     world.put("gs://raw/in/b.json", r#"{"new":true,"n":"many","id":1}"#);
     world
-}
-
-fn rescued(record: &Value) -> Value {
-    record["_rescued"].as_str().map_or(Value::Null, |text| serde_json::from_str(text).unwrap())
 }
 
 #[test]
@@ -55,10 +51,10 @@ fn new_columns_go_last_and_values_that_do_not_fit_are_rescued() {
 #[test]
 fn types_hold_between_the_writes_of_one_process_too() {
     let world = World::new();
-    let process = super::watch(&world, "--to parquet --roll-records 1");
+    let process = watch(&world, "--to parquet --roll-records 1");
     for (count, n) in (1..).zip([json!(1), json!(0.5)]) {
         world.put(&format!("gs://raw/in/{count}.json"), json!({"n": n}).to_string());
-        crate::harness::eventually(|| world.manifests(LAKE).len() == count);
+        eventually(|| world.manifests(LAKE).len() == count);
     }
     process.stop().code(3);
     assert_eq!(columns(&world), ["n INT64, _rescued BYTE_ARRAY"; 2]);

@@ -8,10 +8,7 @@ use bucketline::{
 use serde_json::json;
 use tokio::time::Instant;
 
-use super::{
-    cat, entries,
-    rollover::{continuous, open},
-};
+use super::{cat, continuous, entries, open};
 use crate::harness::World;
 
 fn start(world: &World, format: Format, records: Option<u64>) -> Appender {

@@ -1,15 +1,12 @@
-use std::{fs::File, time::SystemTime};
-
 use jiff::Timestamp;
 
 use super::{cat, entries};
-use crate::harness::World;
+use crate::{
+    harness::World,
+    support::{backdate, beside_manifests},
+};
 
 const ROWS: &str = "{\"body\":\"a\"}\n{\"body\":\"b\"}\n{\"body\":\"c\"}\n";
-
-fn data(world: &World, root: &str) -> Vec<String> {
-    world.names(root).into_iter().filter(|name| !name.starts_with("_runs/")).collect()
-}
 
 #[test]
 fn each_start_has_its_own_uuid_and_counts_from_zero() {
@@ -23,7 +20,7 @@ fn each_start_has_its_own_uuid_and_counts_from_zero() {
                 ))
                 .ok();
         }
-        let names = data(&world, root);
+        let names = beside_manifests(&world, root);
         let parts: Vec<_> =
             names.iter().map(|it| it.strip_prefix("web_part-").unwrap().split_at(36)).collect();
         assert_eq!(
@@ -54,7 +51,7 @@ fn a_datetime_is_filled_in_below_the_fixed_folder() {
         let before = Timestamp::now();
         world.run(&format!("run e.ndjson {flags}")).ok().says(pattern);
         let starts = [before, Timestamp::now()].map(|time| time.strftime(start).to_string());
-        let [name] = &data(&world, "out")[..] else { panic!("one object") };
+        let [name] = &beside_manifests(&world, "out")[..] else { panic!("one object") };
         assert!(
             starts.iter().any(|start| name.starts_with(start)) && name.ends_with(end),
             "{name}"
@@ -69,16 +66,16 @@ fn our_uncommitted_flat_names_are_known_and_those_of_others_are_data() {
     world.put("e.ndjson", ROWS);
     world.run("run e.ndjson out/x --layout flat").ok();
     world.run("run e.ndjson failed/x --layout flat").ok();
-    let left = format!("out/{}", data(&world, "failed")[0]);
+    let left = format!("out/{}", beside_manifests(&world, "failed")[0]);
     let foreign = "out/x_part-3152cf42-458f-2635-be4d-1573ba7375c0-0.json";
     for name in [&left, foreign] {
         world.put(name, ROWS);
-        File::open(world.path(name)).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+        backdate(&world, name);
     }
     assert_eq!(cat(&world, "out").len(), 6);
     assert!(world.run("verify out").code(1).stdout.contains(&left));
     world.run("gc out --delete").ok();
-    assert_eq!((world.get(&left), data(&world, "out").len()), (None, 2));
+    assert_eq!((world.get(&left), beside_manifests(&world, "out").len()), (None, 2));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 use serde_json::json;
 
-use super::{cat, entries, folders, lines};
-use crate::harness::World;
+use super::{cat, entries, folders};
+use crate::{harness::World, support::ndjson};
 
 const NULL: &str = "__HIVE_DEFAULT_PARTITION__";
 
@@ -33,7 +33,7 @@ fn event_time_names_the_folders_in_any_zone() {
 fn what_is_no_time_keeps_its_row_in_the_null_partition() {
     let world = World::new();
     let times = [json!(1740871800), json!("yesterday"), json!(null), json!("2025-03-01")];
-    world.put("e.ndjson", lines(times.map(|ts| json!({"ts": ts}))));
+    world.put("e.ndjson", ndjson(times.map(|ts| json!({"ts": ts}))));
     world.run("run e.ndjson out --partition-by dt=day(ts)").ok().says("time in 2 of the records");
     assert_eq!(folders(&world, "out"), ["e/dt=2025-03-01".into(), format!("e/dt={NULL}")]);
     assert_eq!(cat(&world, "out"), cat(&world, "e.ndjson"));
@@ -46,7 +46,8 @@ fn hostile_values_stay_in_one_folder_and_come_back() {
     let teams = ["r&d/eu", "..", ".", "", NULL, "null", "a=b", "../../x", "%41", "a\nb\"", "_x"];
     let teams = teams.map(String::from).into_iter().chain([long.clone() + "1", long + "2"]);
     let teams: Vec<_> = teams.map(Some).chain([None]).collect();
-    let input = lines(teams.iter().zip(0..).map(|(team, n)| json!({"a": n, "team": team, "z": 1})));
+    let input =
+        ndjson(teams.iter().zip(0..).map(|(team, n)| json!({"a": n, "team": team, "z": 1})));
     for (root, format) in [("out", "parquet"), ("gs://lake/out", "parquet"), ("out", "ndjson")] {
         let world = World::new();
         world.put("e.ndjson", &input);
@@ -142,7 +143,7 @@ fn bad_keys_are_refused_and_leave_nothing() {
         ("out --partition-by id --max-partitions 1", 1, "raise --max-partitions"),
     ];
     let world = World::new();
-    world.put("e.ndjson", lines([1, 2].map(|id| json!({"id": id, "country": "DE"}))));
+    world.put("e.ndjson", ndjson([1, 2].map(|id| json!({"id": id, "country": "DE"}))));
     for (flags, code, words) in cases {
         world.run(&format!("run e.ndjson {flags}")).code(code).says(words);
         assert_eq!(world.names("."), ["e.ndjson"], "{flags}");
@@ -169,7 +170,7 @@ fn alternating_shapes_and_partitions_make_no_more_files() {
             json!({"p": n % 2, "a": n, "b": 2})
         }
     };
-    world.put("e.ndjson", lines((0..40_000).map(row)));
+    world.put("e.ndjson", ndjson((0..40_000).map(row)));
     world.run("run e.ndjson out --to parquet --partition-by p").ok();
     assert_eq!(folders(&world, "out"), ["e/p=0", "e/p=1"]);
 }

@@ -4,13 +4,13 @@ use std::{collections::VecDeque, future::pending, time::Duration};
 
 use bucketline::{
     Result,
-    pipeline::{Boundaries, Claim, Ledger, Place, Settings, Source, State, Step, run},
+    pipeline::{Boundaries, Ledger, Source, Step, run},
     sink::{self, Chunk, Clock, JsonLines, Series},
 };
 use jiff::Timestamp;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use super::entries;
+use super::{continuous, entries, open};
 use crate::harness::World;
 
 /// Gives so many records of 1,000 bytes at each time, then falls silent.
@@ -34,16 +34,6 @@ impl Source for Script {
     }
 
     fn position(&mut self) {}
-}
-
-pub fn open(world: &World, path: &str) -> Place {
-    Place::open(world.path(path).to_str().unwrap()).unwrap()
-}
-
-pub fn continuous(world: &World, sink: sink::Settings, boundaries: Boundaries) -> Settings {
-    let claim = Claim { purpose: "test".into(), lease: Duration::from_secs(15) };
-    let state = Some(State { place: open(world, "state"), claim });
-    Settings { sink, state, continuous: Some(boundaries), ..Settings::default() }
 }
 
 #[tokio::test(start_paused = true)]

@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
-use super::{entries, lines};
-use crate::harness::World;
+use super::entries;
+use crate::{harness::World, support::ndjson};
 
 /// Every other row is tenant 0's, and the rest are dealt over the others.
 fn tenant(id: u64, tenants: u64) -> u64 {
@@ -11,7 +11,7 @@ fn tenant(id: u64, tenants: u64) -> u64 {
 fn input(rows: u64, tenants: u64) -> String {
     let mut random = fastrand::Rng::with_seed(5);
     let mut noise = || -> String { (0..160).map(|_| random.alphanumeric()).collect() };
-    lines((0..rows).map(|id| json!({"id": id, "tenant": tenant(id, tenants), "text": noise()})))
+    ndjson((0..rows).map(|id| json!({"id": id, "tenant": tenant(id, tenants), "text": noise()})))
 }
 
 #[test]

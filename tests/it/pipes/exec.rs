@@ -1,19 +1,65 @@
+use serde_json::json;
+
 use super::support::{assert_ids, lines, pieces};
-use crate::harness::{World, eventually};
+use crate::{
+    harness::{Output, World, eventually},
+    support::{assert_error, assert_untouched, committed},
+};
+
+const TABLE: &str = "id,n\n1,2\n";
+
+/// Runs the command `line` beside a file `in` that holds `input`.
+fn export(world: &World, input: &str, line: &str) -> Output {
+    world.put("in", input);
+    world.command("run gs://lake/out --exec").arg(line).run()
+}
+
+#[track_caller]
+fn fails(input: &str, line: &str, cause: &str) {
+    let world = World::new();
+    let output = export(&world, input, line);
+    assert!(!output.stderr.contains("hunter2"), "{}", output.stderr);
+    assert_error(output, 1, &["--exec", cause]);
+    assert_untouched(&world, "gs://lake/out");
+    assert_eq!(pieces(&world, "home"), []);
+}
 
 #[test]
 fn a_command_that_fails_commits_nothing_and_is_never_quoted() {
     for ending in
         ["exit 7", "printf '{\"id\":'; exit 7", "kill -9 $$", "exec >&-; sleep 0.2; false"]
     {
+        fails(&lines(0..400), &format!("PASSWORD=hunter2; cat in; {ending}"), "--exec failed");
+    }
+}
+
+#[test]
+fn a_part_that_fails_commits_nothing_and_is_never_quoted() {
+    for (line, cause) in [
+        ("KEY=hunter2 sh -c 'cat in; exit 7' | gzip", "exit status: 7"),
+        ("cat in | KEY=hunter2 sh -c 'cat; exit 7' | cat", "exit status: 7"),
+        ("KEY=hunter2 sh -c 'cat in; kill -9 $$' | gzip", "exit status: 137"),
+        ("(KEY=hunter2 sh -c 'cat in; kill -9 $$' && true) | cat", "exit status: 137"),
+        ("KEY=hunter2 sh -c 'kill -USR1 $$' && cat in | cat", "exit status"),
+        ("KEY=hunter2 yes 1,2 | head -3", "set +o pipefail"),
+        ("KEY=hunter2 cat in | | gzip", "syntax error"),
+    ] {
+        fails(TABLE, line, cause);
+    }
+}
+
+#[test]
+fn a_pipeline_that_succeeds_is_committed() {
+    for line in [
+        "cat in | gzip",
+        r"echo 'id,n\n1,2' | cat",
+        r"printf 'id,n\n1,%s\n' $(echo {1..3} | wc -w | tr 1 2) | cat",
+        "false | cat || test $? = 1 && cat in",
+        "set +o pipefail; { cat in; yes; } | head -2",
+    ] {
         let world = World::new();
-        world.put("in", lines(0..400));
-        let command = format!("PASSWORD=hunter2; cat in; {ending}");
-        let run = world.command("run gs://lake/out --exec").arg(command).run();
-        let run = run.code(1).says("--exec failed");
-        assert!(!run.stderr.contains("hunter2"));
-        assert_eq!(world.names("gs://lake/out"), [""; 0]);
-        assert_eq!(pieces(&world, "home"), []);
+        export(&world, TABLE, line).ok();
+        assert_eq!(committed(&world, "gs://lake/out"), [json!({"id": 1, "n": 2})], "{line}");
     }
 }
 

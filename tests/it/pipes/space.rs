@@ -1,11 +1,12 @@
 //! Inputs several times as large as the spool.
 
-use std::{io::Write, ops::Range};
-
-use flate2::{Compression, write::GzEncoder};
+use std::ops::Range;
 
 use super::support::{assert_ids, kill_at, lines, objects, pieces};
-use crate::harness::{World, eventually};
+use crate::{
+    harness::{World, eventually},
+    support::gzip,
+};
 
 const SMALL: &str = "--spool spool --spool-limit 1MB";
 const ROWS: u64 = 25_000;
@@ -23,8 +24,6 @@ fn inputs() -> Vec<(&'static str, Vec<u8>)> {
     let array = |ids| format!("[{}]\n", lines(ids).trim_end().replace('\n', ","));
     let xml = |ids| each(ids, |id| format!("<r><id>{id}</id><pad>x{id:070}</pad></r>"));
     let (half, table) = (ROWS / 2, format!("id;pad\n{}", csv(0..ROWS)));
-    let mut gzip = GzEncoder::new(Vec::new(), Compression::fast());
-    gzip.write_all(table.as_bytes()).unwrap();
     let utf16 = format!("\u{feff}{table}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let pages = |page: fn(String) -> String| each(0..50, |n| page(array(n * 500..n * 500 + 500)));
     let two_parents = format!("<d><a>{}</a><b>{}</b></d>", xml(0..half), xml(half..ROWS));
@@ -33,8 +32,8 @@ fn inputs() -> Vec<(&'static str, Vec<u8>)> {
         ("", array(0..ROWS).into()),
         ("", pages(|page| page).into()),
         ("--json-path /items", pages(|page| format!("{{\"items\":{page}}}")).into()),
+        ("", gzip(&table)),
         ("", table.into()),
-        ("", gzip.finish().unwrap()),
         ("", utf16),
         ("--xml-record r", two_parents.into()),
         ("--from kv", each(0..ROWS, |id| format!("id={id} pad=x{id:090}\n")).into()),
@@ -62,8 +61,7 @@ fn a_restart_reads_on_past_freed_space_in_every_text_format() {
         eventually(|| world.manifests("out").len() > 2);
         kill_at(&world, job, "spool", input.len());
         assert!(pieces(&world, "spool").iter().map(|(size, _)| size).sum::<u64>() <= 1_000_000);
-        let run = world.run(&args);
-        assert!(matches!(run.status.code(), Some(0 | 3)), "{}", run.stderr);
+        world.run(&args).done();
         assert_ids(&world, "out", 0..ROWS);
     }
 }

@@ -1,9 +1,11 @@
 use std::ops::Range;
 
-use rustix::process::Signal;
 use serde_json::Value;
 
-use crate::harness::{Process, World, eventually};
+use crate::{
+    harness::{Process, World, eventually},
+    support::{self, records},
+};
 
 /// A record for each id, about 100 bytes long.
 pub fn lines(ids: Range<u64>) -> String {
@@ -13,16 +15,12 @@ pub fn lines(ids: Range<u64>) -> String {
 /// The records of each NDJSON object that a plain glob finds below `location`, oldest first.
 pub fn objects(world: &World, location: &str) -> Vec<Vec<Value>> {
     let names = world.names(location).into_iter().filter(|name| name.ends_with(".ndjson"));
-    let parse = |line: &str| serde_json::from_str(line).unwrap();
-    names
-        .map(|name| world.text(&format!("{location}/{name}")).lines().map(parse).collect())
-        .collect()
+    names.map(|name| records(world, &format!("{location}/{name}"))).collect()
 }
 
 /// The `id` of each of those records, sorted.
 pub fn ids(world: &World, location: &str) -> Vec<u64> {
-    let records = objects(world, location).into_iter().flatten();
-    let mut ids: Vec<_> = records.map(|record| record["id"].as_u64().unwrap()).collect();
+    let mut ids = support::ids(&objects(world, location).concat());
     ids.sort_unstable();
     ids
 }
@@ -44,8 +42,7 @@ pub fn pieces(world: &World, folder: &str) -> Vec<(u64, u64)> {
 }
 
 /// Waits until a spool below `folder` has recorded `size` bytes, and ends the process there.
-pub fn kill_at(world: &World, mut process: Process, folder: &str, size: usize) {
+pub fn kill_at(world: &World, process: Process, folder: &str, size: usize) {
     eventually(|| pieces(world, folder).iter().any(|&(_, end)| end == size as u64));
-    process.signal(Signal::KILL);
-    process.child().wait().unwrap();
+    process.kill();
 }

@@ -1,5 +1,4 @@
 use bucketline_testkit::{Fault, Kind, Rule};
-use rustix::process::Signal;
 
 use super::support::{assert_ids, lines};
 use crate::harness::World;
@@ -11,10 +10,7 @@ const ROWS: u64 = 30_000;
 /// Kills a job while the server holds the request that `rule` picks.
 fn cut_off(world: &World, args: &str, rule: Rule) {
     let gate = world.server.hold(rule);
-    let mut job = world.command(args).stdin(lines(0..ROWS)).spawn();
-    gate.wait_for_request();
-    job.signal(Signal::KILL);
-    job.wait();
+    assert!(world.command(args).stdin(lines(0..ROWS)).kill_at(&gate));
     gate.release();
 }
 

@@ -25,18 +25,42 @@ pub fn entries(world: &World, root: &str) -> Vec<Value> {
     world.manifests(root).iter().flat_map(of).collect()
 }
 
+/// The records of each committed write, oldest first.
+pub fn writes(world: &World, destination: &str) -> Vec<u64> {
+    let rows = |manifest: &Value| {
+        let entries = manifest["resources"].as_array().unwrap();
+        entries.iter().map(|entry| entry["rows"].as_u64().unwrap()).sum()
+    };
+    world.manifests(destination).iter().map(rows).collect()
+}
+
+/// The values that a record keeps in `_rescued`, or null.
+pub fn rescued(record: &Value) -> Value {
+    record["_rescued"].as_str().map_or(Value::Null, |text| serde_json::from_str(text).unwrap())
+}
+
+/// All names below a destination but those of its manifests.
+pub fn beside_manifests(world: &World, root: &str) -> Vec<String> {
+    world.names(root).into_iter().filter(|name| !name.starts_with("_runs/")).collect()
+}
+
 /// The names below `folder` that a query engine would read.
 pub fn data_names(world: &World, folder: &str) -> Vec<String> {
     let is_visible = |name: &String| !name.split('/').any(|part| part.starts_with(['_', '.']));
     world.names(folder).into_iter().filter(is_visible).collect()
 }
 
+/// The locations of those objects.
+pub fn data_objects(world: &World, folder: &str) -> Vec<String> {
+    data_names(world, folder).iter().map(|name| format!("{folder}/{name}")).collect()
+}
+
 /// The location of the one data object below `folder`.
 #[track_caller]
 pub fn only_object(world: &World, folder: &str) -> String {
-    let names = data_names(world, folder);
-    assert_eq!(names.len(), 1, "{names:?}");
-    format!("{folder}/{}", names[0])
+    let mut objects = data_objects(world, folder);
+    assert_eq!(objects.len(), 1, "{objects:?}");
+    objects.remove(0)
 }
 
 pub fn open_parquet(world: &World, location: &str) -> impl FileReader + use<> {
@@ -107,8 +131,6 @@ pub fn listed(world: &World, destination: &str) -> Vec<(String, Vec<Value>)> {
 /// The records of `destination`, which holds nothing but true manifests and what they list.
 pub fn committed(world: &World, destination: &str) -> Vec<Value> {
     let (names, records): (BTreeSet<_>, Vec<_>) = listed(world, destination).into_iter().unzip();
-    let mut present = world.names(destination);
-    present.retain(|name| !name.starts_with("_runs/"));
-    assert_eq!(present, Vec::from_iter(names));
+    assert_eq!(beside_manifests(world, destination), Vec::from_iter(names));
     records.concat()
 }
