@@ -87,6 +87,13 @@ pub enum Format {
     Binary,
 }
 
+impl Format {
+    /// The format that the extension of `name` stands for, if that is beyond doubt.
+    pub fn from_name(name: &str) -> Option<Self> {
+        crate::detect::named(&crate::detect::extension(name))
+    }
+}
+
 impl FromStr for Format {
     type Err = Error;
 

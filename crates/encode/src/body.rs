@@ -4,14 +4,15 @@ use std::sync::Once;
 
 use arrow_array::{Array, RecordBatch, cast::AsArray};
 use bucketline_core::{Error, Result};
-use bucketline_schema::{Chunk, JsonLines, Kind};
+use bucketline_schema::{
+    Chunk, JsonLines, Kind,
+    json::{Binary, members, writer},
+};
 use bytes::Bytes;
-use memchr::{memchr, memchr_iter, memchr2, memmem::Finder};
-use serde::Deserialize;
-use serde_json::value::RawValue;
+use memchr::memchr_iter;
 
 use crate::{
-    json::{unquote, writer},
+    json::unquote,
     slices::render,
     text::{Emit, TextFormat},
 };
@@ -48,7 +49,7 @@ fn of_batch(batch: &RecordBatch, emit: impl FnMut(usize, Bytes) -> Result<()>) -
         };
         return render(rows, line, emit);
     }
-    let write = writer(field, column)?;
+    let write = writer(field, column, Binary::Base64)?;
     let line = |row, out: &mut Vec<u8>| {
         let start = out.len();
         write(row, out);
@@ -57,40 +58,27 @@ fn of_batch(batch: &RecordBatch, emit: impl FnMut(usize, Bytes) -> Result<()>) -
     render(rows, line, emit)
 }
 
-#[derive(Deserialize)]
-struct Record<'a> {
-    #[serde(borrow)]
-    body: Option<&'a RawValue>,
-}
-
 fn of_json(lines: &JsonLines, emit: impl FnMut(usize, Bytes) -> Result<()>) -> Result<()> {
     let text = lines.bytes();
     let starts = memchr_iter(b'\n', text).map(|end| end + 1);
     let starts: Vec<_> = [0].into_iter().chain(starts).collect();
-    let key = Finder::new("\"body\"");
+
     let line = |row: usize, out: &mut Vec<u8>| {
         let (record, start) = (&text[starts[row]..starts[row + 1]], out.len());
-        out.extend_from_slice(simple_body(record, &key).map_or_else(|| parsed_body(record), Ok)?);
+        out.extend_from_slice(body_of(record)?);
         end_line(start, out)
     };
     render(starts.len() - 1, line, emit)
 }
 
-/// The JSON of a body that is a string without escapes, if it can be found without parsing.
-fn simple_body<'a>(record: &'a [u8], key: &Finder<'_>) -> Option<&'a [u8]> {
-    let (before, rest) = record.split_at(key.find(record)?);
-    let value = rest[key.needle().len()..].strip_prefix(b":")?.trim_ascii_start();
-    let (body, after) = value.split_at(memchr2(b'"', b'\\', value.strip_prefix(b"\"")?)? + 2);
-    // With no second brace before it, a key is the record's own.
-    let is_own =
-        !before.ends_with(b"\\") && memchr(b'{', before.trim_ascii_start().get(1..)?).is_none();
-    (is_own && body.ends_with(b"\"") && key.find(after).is_none()).then_some(body)
-}
-
-fn parsed_body(record: &[u8]) -> Result<&[u8]> {
-    let record: Record = serde_json::from_slice(record)
-        .map_err(|cause| Error::data(format!("cannot find a record's body: {cause}")))?;
-    Ok(record.body.ok_or_else(no_body)?.get().as_bytes())
+/// The JSON of a record's body.
+fn body_of(record: &[u8]) -> Result<&[u8]> {
+    let mut bodies = members(record).filter(|(name, _)| **name == *b"body");
+    match (bodies.next(), bodies.next()) {
+        (Some((_, body)), None) => Ok(body),
+        (None, _) => Err(no_body()),
+        _ => Err(Error::data("a record has a duplicate field `body`: use --to ndjson")),
+    }
 }
 
 /// Turns the JSON value from `start` on into a line.

@@ -50,6 +50,11 @@ impl Format {
         matches!(self, Self::Ndjson | Self::Jsonl | Self::Json | Self::StringBody)
     }
 
+    /// Whether each record is written as a JSON object.
+    pub fn writes_json(self) -> bool {
+        self.is_json() && self != Self::StringBody
+    }
+
     fn name(self) -> &'static str {
         match self {
             Self::Ndjson => "ndjson",

@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
 use bucketline_core::{ErrorKind, ObjectInfo, Result};
+use bucketline_layout::split_folder;
 use bucketline_store::{Place, Store};
 use serde::{Serialize, Serializer};
 use serde_json::json;
@@ -20,7 +21,7 @@ pub struct Subject {
 impl Subject {
     /// Looks up the object of exactly this name. Its base is the folder that holds it.
     pub async fn find(place: &Place) -> Result<Option<Self>> {
-        let base = place.name[..last_part(&place.name)].to_owned();
+        let base = split_folder(&place.name).0.to_owned();
         Ok(live(place).await?.map(|info| Self { store: place.store.clone(), info, base }))
     }
 
@@ -32,7 +33,7 @@ impl Subject {
     /// What follows the base in its name.
     pub fn path(&self) -> &str {
         let name = &self.info.name;
-        name.strip_prefix(&self.base).unwrap_or(&name[last_part(name)..])
+        name.strip_prefix(&self.base).unwrap_or(split_folder(name).1)
     }
 
     /// The value of `%SN%`. For a local file, the base plays the part of the bucket.
@@ -67,9 +68,4 @@ pub(crate) async fn live(place: &Place) -> Result<Option<ObjectInfo>> {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         found => found,
     }
-}
-
-/// Where the last part of `name` begins.
-pub(crate) fn last_part(name: &str) -> usize {
-    name.rfind('/').map_or(0, |slash| slash + 1)
 }

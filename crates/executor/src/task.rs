@@ -1,11 +1,12 @@
 use std::{fmt, str::FromStr};
 
 use bucketline_core::{Crc32c, Error, Generation, ObjectInfo, Result, parse_choice};
+use bucketline_layout::split_extension;
 use bucketline_store::Metadata;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{StorageClass, Subject, subject::last_part};
+use crate::{StorageClass, Subject};
 
 const VERSION: u32 = 1;
 const STAMP: &str = "%Y%m%d_%H%M%S";
@@ -179,11 +180,6 @@ impl Destination {
             _ => format!("{stem}_{stamp}_{}{extension}", taken - 1),
         }
     }
-}
-
-/// Splits before the last dot of the last part. The dot that opens `.profile` starts no extension.
-pub(crate) fn split_extension(name: &str) -> (&str, &str) {
-    name.split_at(name.rfind('.').filter(|&dot| dot > last_part(name)).unwrap_or(name.len()))
 }
 
 /// Whether `other` is a name that `name` can be renamed to at some time.

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use bucketline_core::{Error, Result, parse_choice};
 use jiff::civil::DateTime;
 
-use crate::{hidden::MARKS, hive};
+use crate::{field_path, hidden::MARKS, hive};
 
 /// One level of `key=value` folders, whose value comes from each record.
 ///
@@ -78,15 +78,15 @@ impl FromStr for PartitionKey {
         ];
         let period = call.map(|_| parse_choice("function", word, &periods)).transpose()?;
         let name = name.unwrap_or(word);
-        let problem = if name.is_empty() || field.split('.').any(str::is_empty) {
+        let path = field_path(field, '.').unwrap_or_default();
+        let problem = if name.is_empty() || path.is_empty() {
             "write FIELD, KEY=FIELD or KEY=day(FIELD)".into()
         } else if call.is_none() && field.contains('(') {
             "a closing ) is missing".into()
         } else if name.starts_with(MARKS) || hive::escape(Some(name)) != name || name.len() > 64 {
             format!("readers would skip or misread a folder of that name, so write KEY={value}")
         } else {
-            let field = field.split('.').map(String::from).collect();
-            return Ok(Self { name: name.into(), field, period });
+            return Ok(Self { name: name.into(), field: path, period });
         };
         Err(Error::config(format!("{text:?} cannot be a key: {problem}")))
     }

@@ -6,8 +6,10 @@ use crate::Id;
 pub const RUNS_FOLDER: &str = "_runs/";
 /// The folder of a destination where objects wait for their commit.
 pub const STAGING_FOLDER: &str = "_tmp/";
-const FLAT_MARK: &str = "_part-";
-const MANIFEST: &str = "_SUCCESS.json";
+/// What follows the stem in a name of the flat layout.
+pub const FLAT_MARK: &str = "_part-";
+/// The last part of a manifest's key.
+pub const MANIFEST_NAME: &str = "_SUCCESS.json";
 
 /// The key of a data object. It displays as `<resource>/<partition>/<id>[_0001]<extension>`.
 #[derive(Clone, Copy, Debug)]
@@ -51,8 +53,8 @@ pub fn run_folder(run: &Id) -> String {
 /// The key of a bounded run's manifest, or with `write` that of one write of a continuous run.
 pub fn manifest_key(run: &Id, write: Option<&Id>) -> String {
     match write {
-        Some(write) => format!("{}{write}/{MANIFEST}", run_folder(run)),
-        None => format!("{}{MANIFEST}", run_folder(run)),
+        Some(write) => format!("{}{write}/{MANIFEST_NAME}", run_folder(run)),
+        None => format!("{}{MANIFEST_NAME}", run_folder(run)),
     }
 }
 
@@ -64,7 +66,7 @@ pub fn partial_manifest_key(run: &Id, index: u32, count: u32) -> String {
 /// Whether `key` has one of the forms that [`manifest_key`] gives.
 pub fn is_manifest_key(key: &str) -> bool {
     let Some(rest) = key.strip_prefix(RUNS_FOLDER) else { return false };
-    matches!(rest.split('/').collect::<Vec<_>>()[..], [_, MANIFEST] | [_, _, MANIFEST])
+    matches!(rest.split('/').collect::<Vec<_>>()[..], [_, MANIFEST_NAME] | [_, _, MANIFEST_NAME])
 }
 
 /// Where object `number` of `write` waits for its commit. The key has no extension, so that no

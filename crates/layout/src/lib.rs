@@ -26,6 +26,7 @@ pub mod hive;
 mod id;
 mod key;
 mod partition;
+mod path;
 mod prefix;
 mod resource;
 mod template;
@@ -35,10 +36,11 @@ pub use hash::stable_hash;
 pub use hidden::is_hidden;
 pub use id::Id;
 pub use key::{
-    ObjectKey, RUNS_FOLDER, STAGING_FOLDER, flat_key, is_manifest_key, is_write_name, manifest_key,
-    partial_manifest_key, run_folder, staging_key,
+    FLAT_MARK, MANIFEST_NAME, ObjectKey, RUNS_FOLDER, STAGING_FOLDER, flat_key, is_manifest_key,
+    is_write_name, manifest_key, partial_manifest_key, run_folder, staging_key,
 };
 pub use partition::{Partition, fit_folders};
+pub use path::{field_path, split_extension, split_folder};
 pub use prefix::Prefix;
 pub use resource::{check_resource, resource_from, resource_of};
 pub use template::{Context, Lookup, Predicate, Template, Values, Variable};

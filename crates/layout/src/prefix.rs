@@ -3,7 +3,7 @@
 use bucketline_core::{Error, Result};
 use jiff::Timestamp;
 
-use crate::{Context, Template, Values, Variable, hidden::folder_problem};
+use crate::{Context, Template, Values, Variable, hidden::folder_problem, split_folder};
 
 const DATETIME: &str = "#{datetime";
 
@@ -30,7 +30,7 @@ impl Prefix {
             None if has_stem => destination,
             None => return Ok((destination, Self::default())),
         };
-        let (root, rest) = destination.split_at(fixed.rfind('/').map_or(0, |at| at + 1));
+        let (root, rest) = destination.split_at(split_folder(fixed).0.len());
         if has_stem && (rest.is_empty() || rest.ends_with('/')) {
             return Err(Error::config(
                 "the flat layout needs a stem for its names: end the destination in one, \

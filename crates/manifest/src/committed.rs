@@ -1,5 +1,5 @@
 use bucketline_core::{Error, ObjectInfo, Result, is_plain_path};
-use bucketline_store::{Place, read_all};
+use bucketline_store::Place;
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -35,9 +35,8 @@ impl Committed {
 
     pub(crate) async fn load(root: &Place, object: ObjectInfo) -> Result<Self> {
         let uri = root.store.uri(&object.name);
-        let bytes = read_all(&*root.store, &object).await?;
-        let manifest = Manifest::from_bytes(&bytes).and_then(|manifest| rebase(manifest, root));
-        let manifest = manifest.map_err(|error| error.context(&uri))?;
+        let manifest = Manifest::read(&*root.store, &object).await?;
+        let manifest = rebase(manifest, root).map_err(|error| error.context(&uri))?;
         let base = if root.store.bucket().is_some() { String::new() } else { root.folder() };
         Ok(Self { uri, time: manifest.created.unwrap_or(object.created), manifest, base })
     }

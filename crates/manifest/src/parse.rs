@@ -1,11 +1,18 @@
 //! Reads the versions of the format into one shape.
 
-use bucketline_core::{Error, Result};
+use bucketline_core::{Error, ObjectInfo, Result};
+use bucketline_store::{Store, read_all};
 use serde_json::{Value, json};
 
 use crate::Manifest;
 
 impl Manifest {
+    /// Reads the manifest that `object` holds.
+    pub async fn read(store: &dyn Store, object: &ObjectInfo) -> Result<Self> {
+        let bytes = read_all(store, object).await?;
+        Self::from_bytes(&bytes).map_err(|error| error.context(store.uri(&object.name)))
+    }
+
     /// Reads version 1, or Filament's version 2. Anything else is `Corrupt`.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let invalid = |error| Error::corrupt(format!("not a valid manifest: {error}"));

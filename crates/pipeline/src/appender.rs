@@ -1,5 +1,7 @@
 //! A handle through which a service hands over records, and learns when they are committed.
 
+mod source;
+
 use std::{
     collections::HashMap,
     future::pending,
@@ -9,7 +11,7 @@ use std::{
 };
 
 use arrow_schema::SchemaRef;
-use bucketline_checkpoint::Ledger;
+
 use bucketline_core::{Error, Result};
 use bucketline_layout::check_resource;
 use bucketline_schema::Chunk;
@@ -21,7 +23,8 @@ use tokio::{
     task::JoinHandle,
 };
 
-use crate::{Settings, Source, Step, Summary, run};
+use self::source::{Append, Appends};
+use crate::{Settings, Summary, run};
 
 /// The appends that may wait for the sink. Past them, callers wait.
 const QUEUE: usize = 8;
@@ -73,12 +76,6 @@ pub struct Receipt {
 /// Why the run ended early. It is set before any receipt or caller is let go.
 #[derive(Clone, Debug, Default)]
 struct Failure(Arc<OnceLock<Error>>);
-
-struct Append {
-    resource: Arc<str>,
-    chunk: Chunk,
-    done: oneshot::Sender<()>,
-}
 
 impl Appender {
     /// Checks `settings`, which need a state, and starts the run on the current Tokio runtime.
@@ -145,85 +142,5 @@ impl Future for Receipt {
 impl Failure {
     fn get(&self) -> Error {
         self.0.get().cloned().unwrap_or_else(|| Error::unavailable("the run was interrupted"))
-    }
-}
-
-/// What the records of one resource must have in common within a write.
-#[derive(PartialEq)]
-enum Form {
-    Columns(SchemaRef),
-    /// A `dt` key changes the name of the default partition.
-    Json {
-        has_date: bool,
-    },
-}
-
-/// The appends as a source. It has no position, since its callers keep what is not committed.
-struct Appends {
-    queue: mpsc::Receiver<Append>,
-    /// What is left of an append that the write had no room for.
-    rest: Option<Append>,
-    forms: HashMap<Arc<str>, Form>,
-    /// The appends that are wholly in the open write, and those in the write that is committing.
-    given: Vec<oneshot::Sender<()>>,
-    committing: Vec<oneshot::Sender<()>>,
-}
-
-impl Appends {
-    fn new(queue: mpsc::Receiver<Append>) -> Self {
-        let (rest, forms, given, committing) = Default::default();
-        Self { queue, rest, forms, given, committing }
-    }
-
-    /// Whether the open write can take `chunk`.
-    fn admit(&mut self, resource: &Arc<str>, chunk: &Chunk) -> bool {
-        let form = match chunk {
-            Chunk::Batch(batch) => Form::Columns(batch.schema()),
-            Chunk::Json(_) => Form::Json { has_date: chunk.has_column("dt") },
-        };
-        match self.forms.get(resource) {
-            Some(Form::Json { has_date: true }) => matches!(form, Form::Json { .. }),
-            Some(first) => *first == form,
-            None => self.forms.insert(resource.clone(), form).is_none(),
-        }
-    }
-}
-
-impl Source for Appends {
-    type Position = ();
-
-    async fn resume(&mut self, _: Option<()>, _: &Ledger) -> Result<()> {
-        Ok(())
-    }
-
-    async fn next(&mut self, max_rows: usize) -> Result<Step> {
-        if self.rest.is_none() {
-            self.rest = self.queue.recv().await;
-        }
-        let Some(append) = self.rest.take() else { return Ok(Step::End) };
-        let rows = append.chunk.rows();
-        let (resource, first) =
-            (append.resource.clone(), append.chunk.slice(0, rows.min(max_rows)));
-        if !self.admit(&resource, &first) {
-            self.rest = Some(append);
-            return Ok(Step::Commit);
-        }
-        match rows - first.rows() {
-            0 => self.given.push(append.done),
-            left => {
-                self.rest = Some(Append { chunk: append.chunk.slice(first.rows(), left), ..append })
-            }
-        }
-        Ok(Step::Records(resource, first))
-    }
-
-    fn position(&mut self) {
-        self.forms.clear();
-        self.committing.append(&mut self.given);
-    }
-
-    async fn acknowledge(&mut self) -> Result<()> {
-        self.committing.drain(..).for_each(|done| _ = done.send(()));
-        Ok(())
     }
 }

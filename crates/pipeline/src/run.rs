@@ -62,7 +62,7 @@ async fn without_state<S: Source>(
     Ok(summary)
 }
 
-fn stopped() -> Error {
+pub(crate) fn stopped() -> Error {
     Error::unavailable("the run was stopped, and nothing was committed")
 }
 

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use bucketline_core::{Error, Location, Result};
+use bucketline_core::{Error, Location, Result, refuse_faults};
 use bucketline_executor::Action;
 use bucketline_sink::{Encoding, Mode};
 use bucketline_store::{Connection, Connector, Place};
@@ -72,7 +72,7 @@ impl Settings {
                 "with state, --rejects needs a folder",
             ),
             (
-                rejects_file.is_some_and(|file| !file.format().is_json()),
+                rejects_file.is_some_and(|file| !file.format().writes_json()),
                 "--rejects are written as JSON",
             ),
             (
@@ -89,7 +89,7 @@ impl Settings {
             (roll.idle.is_zero(), "--roll-idle must be more than zero"),
             (roll.records == Some(0), "--roll-records must be more than zero"),
         ];
-        faults.into_iter().find(|(found, _)| *found).map_or(Ok(()), |(_, f)| Err(Error::config(f)))
+        refuse_faults(faults)
     }
 
     /// Finds what keeps several shards from writing like this.

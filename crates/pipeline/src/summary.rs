@@ -26,6 +26,9 @@ pub struct Summary {
     pub bytes_written: u64,
     /// The URIs of the manifests, oldest first.
     pub manifests: Vec<String>,
+    /// Where the object is, if the destination was one file.
+    #[serde(skip)]
+    pub file: Option<String>,
     /// The resources that got records.
     pub resources: BTreeSet<String>,
     /// For each of those, the keys of the folders that records filled, as its last write had them.
@@ -60,6 +63,8 @@ impl Summary {
         self.rows_written += written.rows;
         self.objects_written += written.entries.len() as u64;
         self.bytes_written += written.bytes;
+        self.file =
+            written.entries.first().filter(|_| written.manifest.is_none()).map(|it| it.uri.clone());
         self.manifests.extend(written.manifest);
         self.partitions.extend(written.partitions);
         self.resources.extend(written.entries.into_iter().map(|entry| entry.name));

@@ -57,8 +57,8 @@ async fn read(root: &Place, name: &str) -> Result<Option<(u64, Crc32c)>> {
     // The write may have raised these.
     let limits = Limits { max_record_size: 1 << 30, max_columns: usize::MAX, ..Limits::default() };
     let is_csv = Encoding::from_name(name).is_some_and(|it| it.format() == Format::Csv);
-    let (delimiter, header_line) = is_csv.then_some((b',', 1)).unzip();
-    let csv = CsvOptions { delimiter, header_line, keep_empty_rows: true, ..CsvOptions::default() };
+    let csv = CsvOptions::default();
+    let csv = if is_csv { csv.for_own_output([].into()) } else { csv };
     let decode = Options { limits, csv, ..Options::default() };
     let settings = Settings { decode, pass_json: true, checksums: true, ..Settings::default() };
     let mut records = Records::new(vec![Arc::new(object)], Types::default(), settings);

@@ -32,7 +32,7 @@ mod fetch;
 mod find;
 mod input;
 mod object;
-mod pool;
+
 mod portion;
 mod records;
 mod restore;

@@ -4,7 +4,10 @@ mod sample;
 
 use std::{collections::VecDeque, mem, sync::Arc};
 
-use bucketline_core::{Error, ErrorKind, Position, Result};
+use bucketline_core::{
+    Error, ErrorKind, Position, Result,
+    pool::{Errand, Task},
+};
 use bucketline_decode::{Decoded, Output};
 use bucketline_schema::{Chunk, Shape};
 use tokio::sync::mpsc;
@@ -12,7 +15,6 @@ use tokio::sync::mpsc;
 use crate::{
     Cursor, Event, Object, Settings, Types,
     fetch::BUNDLE_BYTES,
-    pool::{self, Errand, Task},
     portion::{portion, records_in},
     restore::Block,
     split::{Piece, pieces},
@@ -55,8 +57,8 @@ struct Work {
 
 enum Stage {
     Waiting,
-    Observing(Task<Result<Shape>>),
-    Decoding(Task<Result<Decoded>>),
+    Observing(Task<Shape>),
+    Decoding(Task<Decoded>),
     Decoded(Output),
 }
 
@@ -203,7 +205,7 @@ impl Records {
     }
 
     fn start(&mut self) {
-        let (mut ahead, mut errand, mut errand_size) = (0, Errand::new(), 0);
+        let (mut ahead, mut errand, mut errand_size) = (0, Errand::default(), 0);
         for slot in &mut self.window {
             // Only a sample makes the window that long.
             if ahead >= 2 * self.capacity {
@@ -223,7 +225,7 @@ impl Records {
             work.stage = Stage::Decoding(task);
             errand_size += work.block.size();
             if errand_size >= BUNDLE_BYTES {
-                (errand, errand_size) = (Errand::new(), 0);
+                (errand, errand_size) = (Errand::default(), 0);
             }
         }
     }
@@ -293,5 +295,10 @@ impl Records {
 
 /// The bytes of input that are decoded ahead.
 fn capacity(memory: u64) -> usize {
-    (memory / 32).clamp(1 << 20, (pool::width() as u64) << 20) as usize
+    (memory / 32).clamp(1 << 20, (width() as u64) << 20) as usize
+}
+
+/// How many blocks keep all cores busy.
+pub(crate) fn width() -> usize {
+    rayon::current_num_threads() * 3 / 2 + 1
 }

@@ -6,7 +6,8 @@ use std::{
 };
 
 use bucketline_core::{Error, Result};
-use bucketline_layout::is_write_name;
+use bucketline_decode::Format;
+use bucketline_layout::{is_write_name, split_folder};
 use bucketline_manifest::{Catalog, Column, Committed, Moved, Runs, find_root};
 use bucketline_schema::Kind;
 use bucketline_store::Place;
@@ -140,7 +141,7 @@ impl Roots {
     pub async fn standing(&mut self, name: &str) -> Result<Standing> {
         self.load().await?;
         let is_write = is_write_name(name).is_some();
-        let folder = &name[..name.rfind('/').map_or(0, |at| at + 1)];
+        let folder = split_folder(name).0;
         if self.runs == Runs::All
             && is_write
             && !self.listed.contains_key(name)
@@ -163,7 +164,7 @@ impl Roots {
 }
 
 fn is_csv(name: &str) -> bool {
-    [".csv", ".csv.gz", ".csv.zst"].iter().any(|extension| name.ends_with(extension))
+    Format::from_name(name) == Some(Format::Csv)
 }
 
 /// Leaves out a type that `--type` cannot spell, so that its column is read as text.

@@ -1,13 +1,13 @@
 use std::{collections::BTreeMap, future::ready, sync::Arc};
 
-use bucketline_core::{ErrorKind, Result};
+use bucketline_core::{ErrorKind, Result, pool::Task};
 use bucketline_schema::{Columns, OnDrift, Overrides, Shape};
 use futures::{StreamExt, TryStreamExt, stream};
 use rayon::prelude::*;
 
 use crate::{
     Object, Settings,
-    pool::{self, Task},
+    records::width,
     restore::Block,
     split::{Piece, pieces},
 };
@@ -92,7 +92,7 @@ impl Types {
         let mut observed = stream::poll_fn(|context| receiver.poll_recv(context))
             .flat_map(stream::iter)
             .filter_map(|piece| ready(observe(piece)))
-            .try_buffered(pool::width());
+            .try_buffered(width());
         while let Some((object, shape)) = observed.try_next().await? {
             let shape = match shape {
                 Err(error) if settings.decode.rejects && error.kind() == ErrorKind::Data => {
@@ -148,7 +148,7 @@ impl Types {
     }
 
     /// What `blocks` hold, up to the first bad one. Only a fault in the very first is an error.
-    pub(crate) fn observe(&self, blocks: Vec<Arc<Block>>) -> Task<Result<Shape>> {
+    pub(crate) fn observe(&self, blocks: Vec<Arc<Block>>) -> Task<Shape> {
         let asked = self.overrides.clone();
         Task::spawn(move || {
             let shapes: Vec<_> = blocks.par_iter().map(|block| block.observe(&asked)).collect();

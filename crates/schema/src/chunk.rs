@@ -1,10 +1,8 @@
-use std::fmt;
-
 use arrow_array::{Array, RecordBatch};
 use bytes::Bytes;
 use memchr::{memchr, memchr_iter, memmem, memrchr};
-use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
-use serde_json::value::RawValue;
+
+use crate::json::members;
 
 /// The key of the field metadata that marks a string column as JSON text. Its value is `"true"`.
 pub const JSON_TEXT_KEY: &str = "bucketline:json";
@@ -118,36 +116,12 @@ impl JsonLines {
             while let Some(at) = finder.find(&lowered[end..]).map(|at| end + at) {
                 let start = memrchr(b'\n', &lowered[..at]).map_or(0, |end| end + 1);
                 end = memchr(b'\n', &lowered[at..]).map_or(lowered.len(), |end| at + end);
-                let mut line = serde_json::Deserializer::from_slice(&self.bytes[start..end]);
-                if line.deserialize_map(HasKey(name)).unwrap_or(false) {
+                let mut keys = members(&self.bytes[start..end]);
+                if keys.any(|(key, _)| key.eq_ignore_ascii_case(name.as_bytes())) {
                     return true;
                 }
             }
             false
         })
-    }
-}
-
-/// Looks for a key in an object, in any ASCII letter case.
-struct HasKey<'a>(&'a str);
-
-impl<'de> Visitor<'de> for HasKey<'_> {
-    type Value = bool;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<bool, A::Error> {
-        let mut found = false;
-        while let Some((key, IgnoredAny)) = members.next_entry::<&RawValue, _>()? {
-            let key = key.get();
-            found |= if key.contains('\\') {
-                serde_json::from_str::<String>(key).is_ok_and(|it| it.eq_ignore_ascii_case(self.0))
-            } else {
-                key.trim_matches('"').eq_ignore_ascii_case(self.0)
-            };
-        }
-        Ok(found)
     }
 }

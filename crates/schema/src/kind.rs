@@ -31,9 +31,8 @@ pub enum Kind {
 impl Kind {
     /// The kind of an Arrow field. Layouts of the same values, such as dictionaries, are one kind.
     pub fn of(field: &Field) -> Self {
-        let marked = field.metadata().get(JSON_TEXT_KEY).is_some_and(|mark| mark == "true");
         match Self::of_type(field.data_type()) {
-            Self::Plain(DataType::Utf8) if marked => Self::Json,
+            Self::Plain(DataType::Utf8) if holds_json(field) => Self::Json,
             kind => kind,
         }
     }
@@ -100,4 +99,9 @@ impl Kind {
             }
         }
     }
+}
+
+/// Whether `field` is marked as JSON text.
+pub(crate) fn holds_json(field: &Field) -> bool {
+    field.metadata().get(JSON_TEXT_KEY).is_some_and(|mark| mark == "true")
 }

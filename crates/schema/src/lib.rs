@@ -4,7 +4,7 @@
 //! Shapes merge, and resolve with the user's [`Overrides`] to [`Columns`]: for each column, the
 //! [`Kind`] in which all its values keep their meaning. [`Number`] and [`Moment`] say which text
 //! is a number or a time. Decoded records travel as [`Chunk`]s. Once columns are published their
-//! types stay, and [`OnDrift`] says what becomes of values that do not fit.
+//! types stay, and [`OnDrift`] says what becomes of values that do not fit. [`json`] spells a chunk's values as JSON.
 //!
 //! ```
 //! use bucketline_schema::{Overrides, Seen, Shape};
@@ -19,10 +19,12 @@
 //! # Ok::<(), bucketline_core::Error>(())
 //! ```
 
+mod arrays;
 mod chunk;
 mod columns;
 mod digits;
 mod drift;
+pub mod json;
 mod kind;
 mod moment;
 mod number;
@@ -33,6 +35,7 @@ mod shape;
 mod spelling;
 mod stored;
 
+pub use arrays::{Lists, nulls_of, per_second};
 pub use chunk::{AVRO_NAME_KEY, Chunk, JSON_TEXT_KEY, JsonLines};
 pub use columns::{Column, Columns, Rule};
 pub use digits::{short_float, short_integer};
@@ -45,4 +48,4 @@ pub use scalars::{Class, parse_bool};
 pub use seen::{MAX_OBJECT_KEYS, Seen, XML_TEXT_KEY};
 pub use shape::Shape;
 pub use spelling::type_name;
-pub use stored::{append, trim_sign};
+pub use stored::{append, first_bytes, trim_sign};

@@ -3,6 +3,7 @@ use arrow_schema::TimeUnit;
 use crate::{
     Class,
     digits::{ZEROS, count_digits, value_of},
+    per_second,
 };
 
 /// Holds the longest spelling and the byte after it.
@@ -104,13 +105,8 @@ impl Moment {
     /// The `unit`s since 1970, if they are whole and in range.
     #[inline(always)]
     pub fn to_units(&self, unit: TimeUnit) -> Option<i64> {
-        let nanos = match unit {
-            TimeUnit::Second => 1_000_000_000,
-            TimeUnit::Millisecond => 1_000_000,
-            TimeUnit::Microsecond => 1_000,
-            TimeUnit::Nanosecond => 1,
-        };
-        let whole = self.seconds.checked_mul((1_000_000_000 / nanos).into())?;
+        let nanos = 1_000_000_000 / per_second(unit) as u32;
+        let whole = self.seconds.checked_mul(per_second(unit))?;
         whole.checked_add((self.nanos / nanos).into()).filter(|_| self.nanos.is_multiple_of(nanos))
     }
 }

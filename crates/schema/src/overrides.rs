@@ -1,4 +1,4 @@
-use bucketline_core::{Error, Result};
+use bucketline_core::{Error, Result, read_lines};
 use indexmap::IndexMap;
 
 use crate::{Columns, Kind, OnDrift, spelling::parse_column};
@@ -18,17 +18,11 @@ impl Overrides {
     /// Its columns come first, in its order, whether or not the records have them.
     pub fn from_schema_text(text: &str) -> Result<Self> {
         let mut kinds = IndexMap::new();
-        for (index, line) in text.trim_start_matches('\u{feff}').lines().map(str::trim).enumerate()
-        {
-            if line.is_empty() || line.starts_with('#') {
-                continue;
-            }
-            let at_line = |error: Error| error.context(format_args!("line {}", index + 1));
-            let (name, kind) = parse_column(line).map_err(at_line)?;
-            if kinds.insert(name.clone(), kind).is_some() {
-                return Err(at_line(Error::config(format!("column {name:?} is named twice"))));
-            }
-        }
+        read_lines(text, |line| {
+            let (name, kind) = parse_column(line)?;
+            let twice = |_| Err(Error::config(format!("column {name:?} is named twice")));
+            kinds.insert(name.clone(), kind).map_or(Ok(()), twice)
+        })?;
         Ok(Self { declared: kinds.len(), kinds, on_drift: OnDrift::default() })
     }
 

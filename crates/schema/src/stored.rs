@@ -20,3 +20,17 @@ pub fn trim_sign(mut bytes: &[u8]) -> &[u8] {
     }
     bytes
 }
+
+/// The first `count` bytes of a little-endian `word`, with zeros for the others.
+#[inline(always)]
+pub fn first_bytes(word: u128, count: usize) -> u128 {
+    static MASKS: [u128; 17] = {
+        let (mut masks, mut count) = ([u128::MAX; 17], 0);
+        while count < 16 {
+            masks[count] = (1 << (8 * count)) - 1;
+            count += 1;
+        }
+        masks
+    };
+    word & MASKS[count.min(16)]
+}

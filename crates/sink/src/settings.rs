@@ -1,4 +1,4 @@
-use bucketline_core::{Compression, Error, Result};
+use bucketline_core::{Compression, Error, Result, refuse_faults};
 use bucketline_encode::Encoding;
 use bucketline_layout::{Id, Prefix};
 use bucketline_store::Place;
@@ -176,9 +176,7 @@ impl Settings {
                  from records: use --layout runs",
             ),
         ];
-        if let Some((_, fault)) = faults.into_iter().find(|&(found, _)| found) {
-            return Err(Error::config(fault));
-        }
+        refuse_faults(faults)?;
         match self.mode {
             Mode::OneFile => self.check_one_file(place),
             Mode::Direct | Mode::Staged { .. } => Ok(()),

@@ -2,12 +2,11 @@
 
 use std::{
     fmt::Display,
-    panic::{AssertUnwindSafe, catch_unwind},
     sync::{Arc, Mutex, Weak, mpsc},
 };
 
-use bucketline_core::{Error, Result};
-use tokio::{sync::oneshot, task::spawn_blocking};
+use bucketline_core::{Error, Result, pool::Task};
+use tokio::task::spawn_blocking;
 
 use crate::shared::lock;
 
@@ -23,8 +22,7 @@ pub(crate) fn joined<T>(outcome: Result<T, impl Display>) -> Result<T> {
     outcome.map_err(|error| Error::unavailable(format!("the write was interrupted: {error}")))
 }
 
-/// The rayon pool. Allocators keep memory for each thread, so work that allocates much stays on
-/// these few.
+/// Starts work on the shared pool.
 #[derive(Default)]
 pub(crate) struct Pool {
     /// While it lives, a blocking task waits. That tells Tokio of the work, so that a paused clock
@@ -38,14 +36,9 @@ impl Pool {
         &self,
         work: W,
     ) -> impl Future<Output = Result<T>> + use<T, W> {
-        let (busy, (sender, receiver)) = (self.busy(), oneshot::channel());
-        rayon::spawn_fifo(move || {
-            if !sender.is_closed() {
-                _ = catch_unwind(AssertUnwindSafe(|| sender.send(work())));
-            }
-            drop(busy);
-        });
-        async { joined(receiver.await.map_err(|_| "a task panicked"))? }
+        let busy = self.busy();
+        let task = Task::spawn(move || Ok((work(), busy)));
+        async { task.await?.0 }
     }
 
     fn busy(&self) -> Arc<mpsc::Sender<()>> {

@@ -1,6 +1,6 @@
 use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
 
-use bucketline_core::{Error, Result};
+use bucketline_core::{Result, refuse_faults};
 use secrecy::SecretString;
 
 /// GCS takes the chunks of an upload in multiples of this many bytes.
@@ -122,10 +122,7 @@ impl Connection {
                 "an object has one key: give --kms-key or --encryption-key-file, not both",
             ),
         ];
-        match rules.into_iter().find(|(holds, _)| !holds) {
-            Some((_, message)) => Err(Error::config(message)),
-            None => Ok(()),
-        }
+        refuse_faults(rules.map(|(holds, rule)| (!holds, rule)))
     }
 }
 

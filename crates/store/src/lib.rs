@@ -37,8 +37,11 @@ mod connector;
 mod gcs;
 mod latencies;
 mod local;
+mod options;
 mod outbox;
 mod place;
+mod private;
+mod staged;
 mod store;
 mod task;
 mod transfer;
@@ -52,11 +55,10 @@ pub use connector::Connector;
 pub use gcs::Service;
 pub use latencies::Latencies;
 pub use local::LocalStore;
+pub use options::{Condition, CopyOptions, Depth, Metadata, WRITE_ID_KEY, WriteOptions};
 pub use outbox::Outbox;
 pub use place::Place;
-pub use store::{
-    Condition, CopyOptions, Depth, Metadata, Probe, Staged, Store, Upload, WRITE_ID_KEY,
-    WriteOptions,
-};
+pub use staged::Staged;
+pub use store::{Probe, Store, Upload};
 pub use transfer::{checksum, read_all};
 pub use trial::{Ability, Trial, try_abilities};

@@ -1,10 +1,9 @@
 //! A bucket whose staged objects wait on the local disk.
 
 use std::{
-    fs::{self, DirBuilder, File},
-    io::{self, Write},
+    fs::File,
+    io::Write,
     ops::Range,
-    os::unix::fs::{DirBuilderExt, OpenOptionsExt},
     path::{Path, PathBuf},
     sync::{
         Arc,
@@ -20,7 +19,10 @@ use tokio::sync::Semaphore;
 
 use crate::{
     Condition, CopyOptions, Depth, LocalStore, Metadata, Place, Probe, Staged, Store, Upload,
-    WRITE_ID_KEY, WriteOptions, local::name_of, store::Handle, task::Task,
+    WRITE_ID_KEY, WriteOptions,
+    local::name_of,
+    private::{append, on_disk, remove},
+    staged::Handle,
 };
 
 /// The MiB that all deliveries may hold in memory, and that a large one counts as.
@@ -235,30 +237,4 @@ impl Upload for Parcel {
 
 fn path(local: &str) -> PathBuf {
     Path::new("/").join(local)
-}
-
-/// Opens a private file for appending, and makes it and its folders if need be.
-pub(crate) fn append(path: &Path) -> io::Result<File> {
-    if let Some(folder) = path.parent() {
-        DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-    }
-    File::options().append(true).create(true).mode(0o600).open(path)
-}
-
-pub(crate) async fn remove(path: PathBuf) -> Result<()> {
-    let remove = |path: &Path| match fs::remove_file(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-        outcome => outcome,
-    };
-    on_disk(&path, remove).await
-}
-
-/// Does blocking `work` on a file of the outbox.
-pub(crate) async fn on_disk<T: Send + 'static>(
-    path: &Path,
-    work: impl FnOnce(&Path) -> io::Result<T> + Send + 'static,
-) -> Result<T> {
-    let path = path.to_owned();
-    let failed = |path: &Path, cause| Error::unavailable(format!("{}: {cause}", path.display()));
-    Task::blocking(move || work(&path).map_err(|cause| failed(&path, cause))).await
 }

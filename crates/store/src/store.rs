@@ -1,18 +1,12 @@
 use std::{collections::BTreeMap, fmt, ops::Range, path::Path};
 
 use async_trait::async_trait;
-use bucketline_core::{Crc32c, Error, Generation, ObjectInfo, Result};
+use bucketline_core::{Error, Generation, ObjectInfo, Result};
 use bytes::Bytes;
 use futures::stream::BoxStream;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use crate::local::Draft;
-
-/// Custom metadata, by key.
-pub type Metadata = BTreeMap<String, String>;
-
-/// The metadata key under which [`WriteOptions::write_id`] is stored.
-pub const WRITE_ID_KEY: &str = "bucketline-write-id";
+use crate::{Condition, CopyOptions, Depth, Metadata, Staged, WriteOptions};
 
 /// A bucket, or the local file system, as a flat set of named objects.
 ///
@@ -163,141 +157,6 @@ pub trait Upload: Send {
 
     /// Cancels the upload, and waits until it is gone.
     async fn cancel(self: Box<Self>) -> Result<()>;
-}
-
-/// A complete upload that is not yet visible. Its serialized form is a credential for that
-/// upload: store it privately.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Staged {
-    /// The name that the object will have.
-    pub name: String,
-    /// Its size in bytes.
-    pub size: u64,
-    /// Its checksum.
-    pub crc32c: Crc32c,
-    pub(crate) handle: Handle,
-}
-
-/// What a store needs to find a staged upload again.
-#[derive(Clone, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Handle {
-    Local {
-        draft: Draft,
-        generation: Generation,
-    },
-    Gcs(Parked),
-    Outbox(WriteOptions),
-    /// That of a store in another crate.
-    Token(String),
-}
-
-/// A resumable upload that lacks only its last request.
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Parked {
-    pub bucket: String,
-    /// `None` if an object with this write id had the name from the start.
-    pub session: Option<String>,
-    /// The bytes past the last whole chunk, in base64.
-    pub tail: String,
-    pub write_id: Option<String>,
-    pub unique_name: bool,
-}
-
-impl Staged {
-    /// An upload that a [`Store`] of your own has staged. `token` is whatever that store needs to
-    /// find it again, in any process. It is hidden from `Debug`.
-    pub fn new(name: String, size: u64, crc32c: Crc32c, token: String) -> Self {
-        Self { name, size, crc32c, handle: Handle::Token(token) }
-    }
-
-    /// The token given to [`Staged::new`]. `None` if one of this crate's stores staged the upload.
-    pub fn token(&self) -> Option<&str> {
-        match &self.handle {
-            Handle::Token(token) => Some(token),
-            _ => None,
-        }
-    }
-
-    pub(crate) fn foreign(&self, store: &dyn Store) -> Error {
-        Error::config(format!("{}: this upload was staged in another store", store.uri(&self.name)))
-    }
-}
-
-impl fmt::Debug for Staged {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Staged")
-            .field("name", &self.name)
-            .field("size", &self.size)
-            .field("crc32c", &self.crc32c)
-            .finish_non_exhaustive()
-    }
-}
-
-/// How far below a prefix a listing reaches.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Depth {
-    /// All names.
-    Recursive,
-    /// Only names with no `/` after the prefix.
-    Shallow,
-}
-
-/// What must stand under a name for a write to replace it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Condition {
-    /// Nothing.
-    Absent,
-    /// This generation.
-    Matches(Generation),
-}
-
-impl Condition {
-    pub(crate) fn generation(self) -> Option<Generation> {
-        match self {
-            Self::Absent => None,
-            Self::Matches(generation) => Some(generation),
-        }
-    }
-}
-
-/// What is stored with an object besides its bytes. A local folder stores only the bytes, and
-/// refuses a storage class.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct WriteOptions {
-    /// The `Content-Type`.
-    pub content_type: Option<String>,
-    /// The `Content-Encoding`.
-    pub content_encoding: Option<String>,
-    /// The storage class, or the bucket's default.
-    pub storage_class: Option<String>,
-    /// Custom metadata.
-    pub metadata: Metadata,
-    /// Stored as metadata, so that a retry can tell its own earlier success from a conflict.
-    pub write_id: Option<String>,
-    /// The name holds a random id, so no other writer can have taken it.
-    pub unique_name: bool,
-    /// A folder above the upload, for which the caller will call [`Store::sync`] before it relies
-    /// on staging or finalizing to outlast a power cut. Thousands of files then share one wait.
-    #[serde(skip)]
-    pub synced_with: Option<String>,
-}
-
-impl WriteOptions {
-    /// The custom metadata that the object gets, with the write id.
-    pub(crate) fn stored_metadata(&self) -> Metadata {
-        let id = self.write_id.clone().map(|id| (WRITE_ID_KEY.to_owned(), id));
-        self.metadata.clone().into_iter().chain(id).collect()
-    }
-}
-
-/// How a copy differs from its source. A local folder refuses both.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct CopyOptions {
-    /// Entries that are added to the source's metadata, or replace some of it.
-    pub metadata: Metadata,
-    /// Another storage class than the source's.
-    pub storage_class: Option<String>,
 }
 
 /// What [`Store::probe`] found. A local folder has none of it.

@@ -20,7 +20,7 @@ pub enum Ability {
 
 impl Ability {
     /// The permission that grants it in a bucket.
-    pub fn permission(self) -> &'static str {
+    pub const fn permission(self) -> &'static str {
         match self {
             Self::List => "storage.objects.list",
             Self::Get => "storage.objects.get",

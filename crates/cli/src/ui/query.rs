@@ -2,8 +2,9 @@
 
 use bucketline::{
     executor::Action,
+    layout::{FLAT_MARK, MANIFEST_NAME, RUNS_FOLDER},
     pipeline::{Settings, Summary},
-    sink::{Column, Format, Mode},
+    sink::{Column, Format},
     store::Place,
 };
 
@@ -20,16 +21,16 @@ pub fn query(
 ) -> String {
     let (sink, encoding) = (&settings.sink, settings.sink.encoding);
     let root = literal(&destination.folder_uri());
-    let (prefix, extension) = (root + &sink.prefix.pattern(literal), sink.extension());
+    let (prefix, extension) = (root.clone() + &sink.prefix.pattern(literal), sink.extension());
     let (folder, run) = (format!("{prefix}{}", literal(resource)), &summary.run);
     let (files, options) = match settings.continuous {
-        _ if sink.mode == Mode::OneFile => (literal(&destination.uri()), ""),
+        _ if let Some(file) = &summary.file => (literal(file), ""),
         _ if sink.flat.is_some() => {
-            (format!("{prefix}_part-*{extension}"), ", union_by_name = true")
+            (format!("{prefix}{FLAT_MARK}*{extension}"), ", union_by_name = true")
         }
         Some(_) => (format!("{folder}/**/*{extension}"), ", union_by_name = true"),
         None if summary.shard.is_some() => {
-            (format!("{folder}/**/{run}_part-*{extension}"), ", union_by_name = true")
+            (format!("{folder}/**/{run}{FLAT_MARK}*{extension}"), ", union_by_name = true")
         }
         None if sink.run.is_some() => (format!("{folder}/**/{run}{extension}"), ""),
         None => (format!("{folder}/**/{run}*{extension}"), ""),
@@ -49,18 +50,15 @@ pub fn query(
     // No pattern tells the parts of the run `day1` from the objects of `day10` or `day1_0002`.
     let is_rolled = sink.roll_size.is_some() || sink.roll_records.is_some();
     let has_parts = sink.run.is_some() && is_rolled && settings.continuous.is_none();
-    match summary.manifests.first() {
-        Some(manifest) if is_moved || has_parts => {
-            format!("{} {}", listed(resource, manifest, run), select("getvariable('files')"))
-        }
-        _ => select(&format!("'{files}'")),
+    if !summary.manifests.is_empty() && (is_moved || has_parts) {
+        return format!("{} {}", listed(resource, &root, run), select("getvariable('files')"));
     }
+    select(&format!("'{files}'"))
 }
 
 /// Sets the variable `files` to where the manifests of `run` say that its objects are.
-fn listed(resource: &str, manifest: &str, run: &str) -> String {
-    let runs = manifest.rsplit_once(&format!("/{run}/")).map_or(manifest, |(runs, _)| runs);
-    let manifests = format!("{}/{run}/**/_SUCCESS.json", literal(runs));
+fn listed(resource: &str, root: &str, run: &str) -> String {
+    let manifests = format!("{root}{RUNS_FOLDER}{run}/**/{MANIFEST_NAME}");
     format!(
         "SET VARIABLE files = (SELECT list(it.uri) FROM read_json('{manifests}'), \
          unnest(resources) AS each(it) WHERE it.name = '{}');",

@@ -7,14 +7,17 @@ use std::sync::Arc;
 
 use arrow_array::{cast::AsArray, types::*, *};
 use arrow_buffer::{BooleanBufferBuilder, Buffer, NullBuffer, OffsetBuffer, i256};
-use arrow_schema::{ArrowError, DataType, Fields, Schema};
-use bucketline_schema::{Kind, trim_sign};
+use arrow_schema::{ArrowError, DECIMAL256_MAX_PRECISION, DataType, Fields, Schema};
+use bucketline_schema::{
+    Kind,
+    json::{self, Binary},
+    trim_sign,
+};
 
 use super::{
     column::{Column, Values},
     schema::Form,
 };
-use crate::stored::render::{Binary, render};
 
 type Result<T> = std::result::Result<T, ArrowError>;
 
@@ -148,7 +151,12 @@ fn decimals<'a>(
     let values: Vec<_> = values.map(widen).collect::<Option<_>>().ok_or_else(too_long)?;
     let wide = Decimal256Array::new(values.into(), nulls);
     match to {
-        DataType::Decimal256(..) => retyped(&wide, to),
+        DataType::Decimal256(..) => {
+            let too_long =
+                |_| invalid(&format!("a decimal has more than {DECIMAL256_MAX_PRECISION} digits"));
+            wide.validate_decimal_precision(DECIMAL256_MAX_PRECISION).map_err(too_long)?;
+            retyped(&wide, to)
+        }
         _ => retyped(
             &wide.try_unary::<_, Decimal128Type, _>(|it| it.to_i128().ok_or_else(too_long))?,
             to,
@@ -191,11 +199,19 @@ fn sequence(
 
 fn union(picks: &[(usize, usize)], branches: Vec<Column<'_>>) -> Result<Finished> {
     let branches: Vec<_> = branches.into_iter().map(finish).collect::<Result<_>>()?;
-    let rows = picks.iter().map(|&(branch, at)| {
-        let branch = branches.get(branch).filter(|(_, values)| values.is_valid(at));
-        branch.map(|(kind, values)| render(values, kind, at, Binary::Base64)).transpose()
-    });
-    Ok((Kind::Json, Arc::new(rows.collect::<Result<StringArray>>()?)))
+    let writers =
+        branches.iter().map(|(kind, it)| json::writer(&kind.field(""), it, Binary::Base64));
+    let writers: Vec<_> =
+        writers.map(|it| it.map_err(|cause| invalid(&cause.to_string()))).collect::<Result<_>>()?;
+    let (mut texts, mut text) = (builder::BinaryBuilder::new(), Vec::new());
+    for &(branch, at) in picks {
+        text.clear();
+        if branches.get(branch).is_some_and(|(_, values)| values.is_valid(at)) {
+            writers[branch](at, &mut text);
+        }
+        texts.append_option((!text.is_empty()).then_some(&text));
+    }
+    Ok((Kind::Json, Arc::new(StringArray::try_from_binary(texts.finish())?)))
 }
 
 fn duration(bytes: &[u8], nulls: Option<NullBuffer>) -> Result<Finished> {

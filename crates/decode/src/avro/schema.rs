@@ -196,31 +196,29 @@ fn timestamp(logical: &str) -> Option<DataType> {
     Some(DataType::Timestamp(unit, local.is_none().then(|| UTC.into())))
 }
 
-/// As bytes a decimal would lose its scale, so one that no column can hold is refused.
+/// As bytes a decimal would lose its scale, so one that no column can hold is refused. BigQuery
+/// declares one digit more than a column has, which hardly any of its values use.
 fn decimal(json: &Value) -> Result<Option<DataType>> {
     if json["logicalType"] != "decimal" || !matches!(json["type"].as_str(), Some("bytes" | "fixed"))
     {
         return Ok(None);
     }
-    let number = |key: &str, default: i8| match &json[key] {
-        Value::Null => Some(default),
+    let number = |key: &str, default: u8| match &json[key] {
+        Value::Null => Some(default.into()),
         Value::String(digits) => digits.parse().ok(),
-        other => other.as_i64()?.try_into().ok(),
+        other => other.as_i64(),
     };
-    let sizes = number("precision", MAX_DECIMAL_DIGITS as i8).zip(number("scale", 0));
-    match sizes
-        .filter(|(digits, scale)| scale <= digits)
-        .map(|(digits, scale)| (digits as u8, scale))
-    {
-        Some((digits @ 1..=MAX_DECIMAL_DIGITS, scale)) => {
+    let digits = number("precision", MAX_DECIMAL_DIGITS).filter(|&digits| digits > 0);
+    let digits = digits.map(|digits| digits.min(DECIMAL256_MAX_PRECISION.into()) as u8);
+    let scale = number("scale", 0).and_then(|scale| i8::try_from(scale).ok());
+    match digits.zip(scale).filter(|&(digits, scale)| scale <= digits as i8) {
+        Some((digits @ ..=MAX_DECIMAL_DIGITS, scale)) => {
             Ok(Some(DataType::Decimal128(digits, scale)))
         }
-        Some((digits @ 1..=DECIMAL256_MAX_PRECISION, scale)) => {
-            Ok(Some(DataType::Decimal256(digits, scale)))
-        }
-        _ => Err(format!(
+        Some((digits, scale)) => Ok(Some(DataType::Decimal256(digits, scale))),
+        None => Err(format!(
             "its Avro schema has a decimal of precision {} and scale {}, but the precision must be \
-             1 to {DECIMAL256_MAX_PRECISION}, and the scale no more than that",
+             at least 1, and the scale no more than that or {DECIMAL256_MAX_PRECISION}",
             json["precision"], json["scale"]
         )),
     }

@@ -1,6 +1,6 @@
 use std::str::FromStr;
 
-use bucketline_core::{Error, Result, parse_choice};
+use bucketline_core::{Error, Result, parse_choice, read_lines};
 use memchr::memchr;
 
 /// The fields of a binary record, read from lines of `name: type`.
@@ -105,12 +105,7 @@ impl FromStr for BinaryLayout {
     /// Blank lines, and lines that start with `#`, are ignored.
     fn from_str(text: &str) -> Result<Self> {
         let mut layout = Self { fields: Vec::new() };
-        for (number, line) in (1..).zip(text.trim_start_matches('\u{feff}').lines().map(str::trim))
-        {
-            if !line.is_empty() && !line.starts_with('#') {
-                layout.add(line).map_err(|error| error.context(format_args!("line {number}")))?;
-            }
-        }
+        read_lines(text, |line| layout.add(line))?;
         if layout.fields.iter().all(|(_, it)| matches!(it, Type::Skip(_))) {
             return Err(Error::config("the layout has no fields"));
         }

@@ -1,7 +1,7 @@
 //! Records that come with their types, as an Arrow batch.
 
 mod conform;
-pub(crate) mod render;
+
 mod rows;
 pub(crate) mod varint;
 

@@ -1,16 +1,22 @@
+//! Stored values go by way of their JSON to a type that is asked or published. The builders then
+//! apply the same exact rules as to text.
+
 use std::ops::Range;
 
-use bucketline_schema::Overrides;
-
-use super::{
-    Stored, StoredRecords,
-    render::{Binary, has_binary, render},
+use arrow_array::{Array, StructArray};
+use arrow_schema::{DataType, Field, Fields};
+use bucketline_core::Result;
+use bucketline_schema::{
+    Kind, Overrides,
+    json::{self, Binary, Writer},
 };
+
+use super::{Stored, StoredRecords};
 use crate::{
     Reject,
     block::Origin,
-    table::{Column, Halves, Parse, Step, Table, arrow_error},
-    text::{Cursor, quote},
+    table::{Column, Halves, Parse, Step, Stop, Table, arrow_error},
+    text::Cursor,
 };
 
 /// Some rows of the columns that must go value by value.
@@ -28,22 +34,66 @@ impl Rows<'_> {
         self.records.rows_before + row as u64 + 1
     }
 
-    fn parse_row<C: Column>(&self, row: usize, table: &mut Table<C>) -> Step {
-        for Stored { name, kind, array } in self.parsed.iter().filter(|it| it.array.is_valid(row)) {
-            // Bytes become text only when the user asks for it.
-            let is_asked = self.asked.kind(name).is_some();
-            let json =
-                render(array, kind, row, if is_asked { Binary::Text } else { Binary::Base64 });
-            let json =
-                json.map_err(|it| arrow_error(it).context(format_args!("column {name:?}")))?;
-            let (index, cursor) = (table.fields.index(name)?, &mut Cursor::new(&json, usize::MAX));
-            if is_asked || !has_binary(kind) {
-                table.fields.json(index, cursor, 0)?;
-            } else {
-                table.fields.refuse(index, cursor)?;
-            }
+    /// One row as an object.
+    fn raw(&self, row: usize) -> Result<Vec<u8>> {
+        let fields: Fields = self.all.iter().map(|it| it.kind.field(it.name)).collect();
+        let arrays = self.all.iter().map(|it| it.array.slice(row, 1)).collect();
+        let record =
+            StructArray::try_new_with_length(fields, arrays, None, 1).map_err(arrow_error)?;
+        let (field, mut raw) = (Field::new("", record.data_type().clone(), false), Vec::new());
+        json::writer(&field, &record, Binary::Base64)?(0, &mut raw);
+        Ok(raw)
+    }
+}
+
+/// The values of one column in some rows.
+struct Values<'a> {
+    name: &'a str,
+    array: &'a dyn Array,
+    write: Writer<'a>,
+    /// They hold bytes, which become text only when the user asks for it.
+    are_refused: bool,
+}
+
+impl<'a> Values<'a> {
+    fn new(
+        Stored { name, kind, .. }: &'a Stored,
+        array: &'a dyn Array,
+        asked: &Overrides,
+    ) -> Result<Self> {
+        let is_asked = asked.kind(name).is_some();
+        let binary = if is_asked { Binary::Text } else { Binary::Base64 };
+        let write = json::writer(&kind.field(name), array, binary)?;
+        Ok(Self { name, array, write, are_refused: !is_asked && has_binary(kind) })
+    }
+
+    /// Gives `table` the value `at` a place among them. `json` is any buffer.
+    fn parse<C: Column>(&self, at: usize, json: &mut Vec<u8>, table: &mut Table<C>) -> Step {
+        if self.array.is_null(at) {
+            return Ok(());
         }
-        table.end_records(1)
+        json.clear();
+        (self.write)(at, json);
+        let not_text =
+            |_| Stop::invalid(format!("column {:?}: its bytes are not UTF-8", self.name));
+        let cursor = &mut Cursor::new(str::from_utf8(json).map_err(not_text)?, usize::MAX);
+        let index = table.fields.index(self.name)?;
+        match self.are_refused {
+            true => table.fields.refuse(index, cursor),
+            false => table.fields.json(index, cursor, 0),
+        }
+    }
+}
+
+fn has_binary(kind: &Kind) -> bool {
+    match kind {
+        Kind::Plain(data_type) => {
+            matches!(data_type, DataType::Binary | DataType::FixedSizeBinary(_))
+        }
+        Kind::List(item) => has_binary(item),
+        Kind::Struct(fields) => fields.iter().any(|(_, kind)| has_binary(kind)),
+        Kind::Map(key, value) => has_binary(key) || has_binary(value),
+        Kind::Unseen | Kind::EmptyObject | Kind::Json => false,
     }
 }
 
@@ -56,7 +106,16 @@ impl Parse for Rows<'_> {
         if self.parsed.is_empty() {
             return locate(self.range.start, table.end_records(self.range.len()));
         }
-        self.range.clone().try_for_each(|row| locate(row, self.parse_row(row, table)))
+        let Range { start, end } = self.range;
+        let arrays: Vec<_> =
+            self.parsed.iter().map(|it| it.array.slice(start, end - start)).collect();
+        let columns =
+            self.parsed.iter().zip(&arrays).map(|(it, array)| Values::new(it, array, self.asked));
+        let (columns, mut json) = (columns.collect::<Result<Vec<_>>>()?, Vec::new());
+        (start..end).try_for_each(|row| {
+            let parsed = columns.iter().try_for_each(|it| it.parse(row - start, &mut json, table));
+            locate(row, parsed.and_then(|()| table.end_records(1)))
+        })
     }
 
     fn halve(&self, _: &Origin) -> Halves<Self> {
@@ -67,15 +126,7 @@ impl Parse for Rows<'_> {
         } else if start == end {
             return Halves::Inseparable;
         }
-        let members = self.all.iter().map(|it| {
-            let value = render(&it.array, &it.kind, start, Binary::Base64);
-            format!(
-                "{}:{}",
-                quote(it.name),
-                value.unwrap_or_else(|error| quote(&error.to_string()))
-            )
-        });
-        let raw = format!("{{{}}}", members.collect::<Vec<_>>().join(","));
-        Halves::One(Reject::new(self.number(start), 0, raw.as_bytes()))
+        let Ok(raw) = self.raw(start) else { return Halves::Inseparable };
+        Halves::One(Reject::new(self.number(start), 0, &raw))
     }
 }

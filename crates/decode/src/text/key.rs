@@ -59,17 +59,9 @@ impl KeyGuesses {
     /// The place of the key whose opening quote `text` starts with.
     #[inline(always)]
     pub fn place(text: &[u8]) -> usize {
-        const KEPT: [u128; 17] = {
-            let (mut masks, mut length) = ([u128::MAX; 17], 0);
-            while length < 16 {
-                masks[length] = (1 << (8 * length)) - 1;
-                length += 1;
-            }
-            masks
-        };
         let Some([_, head @ ..]) = text.first_chunk::<17>() else { return 0 };
         let length = matching(head, &[b'"'; 16]).trailing_zeros();
-        let name = u128::from_le_bytes(*head) & KEPT[length as usize];
+        let name = bucketline_schema::first_bytes(u128::from_le_bytes(*head), length as usize);
         let folded = name as u64 ^ ((name >> 64) as u64).rotate_left(29);
         (folded.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - Self::PLACES.ilog2())) as usize
     }

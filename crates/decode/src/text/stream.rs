@@ -8,7 +8,7 @@ use bucketline_core::{Error, ErrorKind, Position, Result};
 use bytes::BytesMut;
 use memchr::memchr_iter;
 
-use super::{Encoding, RECORD_MARGIN, Text, encoding::Transcoder};
+use super::{Encoding, Text, encoding::Transcoder, framing::RECORD_MARGIN};
 use crate::{Pieces, block::Origin};
 
 /// How much of the start of an object may decide how it is read.

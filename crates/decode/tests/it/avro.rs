@@ -43,9 +43,12 @@ fn a_decimal_never_loses_its_scale() {
     };
     decimal(Value::Null).gives("v: decimal(38,2)", &["[0.05]"]);
     decimal(json!("9")).gives("v: decimal(9,2)", &["[0.05]"]);
-    for precision in [1, 77, 1000] {
-        decimal(json!(precision)).fails(&["a decimal of precision", "1 to 76"]);
+    for precision in [77, 1000] {
+        decimal(json!(precision)).gives("v: decimal(76,2)", &["[0.05]"]);
     }
+    decimal(json!(1)).fails(&["a decimal of precision 1 and scale 2"]);
+    let widest = json!({"type": "bytes", "logicalType": "decimal", "precision": 77, "scale": 38});
+    values(widest, &[&[&[64, 0x7f][..], &[0xff; 31]].concat()]).fails(&["more than 76 digits"]);
 }
 
 #[test]

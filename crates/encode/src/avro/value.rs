@@ -3,10 +3,9 @@
 use arrow_array::{Array, ArrayRef, ArrowPrimitiveType, cast::AsArray, types::*};
 use arrow_schema::{DataType::*, TimeUnit::*};
 use bucketline_core::Result;
-use bucketline_schema::trim_sign;
+use bucketline_schema::{json::Writer, nulls_of, trim_sign};
 
 use super::schema::unsupported;
-use crate::json::{Writer, nulls_of};
 
 use crate::varint::write_long;
 

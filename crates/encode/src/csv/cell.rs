@@ -3,11 +3,14 @@
 use arrow_array::{Array, StringArray, cast::AsArray};
 use arrow_schema::{DataType, Field};
 use bucketline_core::Result;
-use bucketline_schema::Kind;
+use bucketline_schema::{
+    Kind,
+    json::{Binary, Writer, writer},
+};
 use memchr::memchr_iter;
 
 use super::Formulas;
-use crate::json::{Writer, unquote, writer};
+use crate::json::unquote;
 
 /// Writes the fields of one column.
 pub(super) struct Column<'a> {
@@ -27,13 +30,14 @@ enum Values<'a> {
 
 impl<'a> Column<'a> {
     pub(super) fn new(field: &'a Field, array: &'a dyn Array, formulas: Formulas) -> Result<Self> {
+        let writer = || writer(field, array, Binary::Base64);
         let values = match (Kind::of(field), array.as_string_opt()) {
             (Kind::Plain(_), Some(strings)) => Values::Strings(strings),
             (Kind::Plain(plain), _) if plain.is_primitive() || plain == DataType::Boolean => {
-                Values::Simple(writer(field, array)?)
+                Values::Simple(writer()?)
             }
-            (Kind::Plain(_), _) => Values::Text(writer(field, array)?),
-            _ => Values::Json(writer(field, array)?),
+            (Kind::Plain(_), _) => Values::Text(writer()?),
+            _ => Values::Json(writer()?),
         };
         Ok(Self { name: field.name(), formulas, values })
     }

@@ -6,8 +6,9 @@ use arrow_array::{
     Array, ArrayRef, RecordBatch, cast::AsArray, downcast_dictionary_array, downcast_run_array,
 };
 use arrow_buffer::ArrowNativeType;
-use arrow_schema::DataType;
+
 use bucketline_core::{Compression, Error, Result};
+use bucketline_schema::{Lists, nulls_of};
 use parquet::{
     basic::Repetition,
     schema::types::{SchemaDescriptor, Type},
@@ -133,8 +134,8 @@ impl Node {
                 each(fields, values, |index, field| field.write(&arrays[index], &shape))
             }
             Content::Items(item) => {
-                let (items, shape) = items(array, &shape);
-                item.write(items, &shape)
+                let lists = Lists::of(array).expect("the layout is that of the batch");
+                item.write(lists.items, &shape.items(|row| lists.span(row)))
             }
         }
     }
@@ -142,7 +143,7 @@ impl Node {
 
 /// Narrows `shape` to what is not null, and follows keys and runs to the array with the values.
 fn present_values<'a>(array: &'a dyn Array, shape: &mut Shape) -> &'a dyn Array {
-    if let Some(nulls) = array.nulls().filter(|nulls| nulls.null_count() > 0) {
+    if let Some(nulls) = nulls_of(array) {
         shape.drop_nulls(nulls);
     }
     let values: &ArrayRef = downcast_dictionary_array! {
@@ -159,37 +160,4 @@ fn present_values<'a>(array: &'a dyn Array, shape: &mut Shape) -> &'a dyn Array 
         }
     };
     present_values(values, shape)
-}
-
-/// The items of any kind of list, and their shape.
-fn items<'a>(array: &'a dyn Array, shape: &Shape) -> (&'a dyn Array, Shape<'static>) {
-    fn between<O: ArrowNativeType>(offsets: &[O]) -> impl Fn(usize) -> Range<usize> {
-        |row| offsets[row].as_usize()..offsets[row + 1].as_usize()
-    }
-    fn viewed<O: ArrowNativeType>(starts: &[O], sizes: &[O]) -> impl Fn(usize) -> Range<usize> {
-        |row| starts[row].as_usize()..starts[row].as_usize() + sizes[row].as_usize()
-    }
-    match array.data_type() {
-        DataType::List(_) => {
-            let lists = array.as_list::<i32>();
-            (lists.values(), shape.items(between(lists.offsets())))
-        }
-        DataType::LargeList(_) => {
-            let lists = array.as_list::<i64>();
-            (lists.values(), shape.items(between(lists.offsets())))
-        }
-        DataType::ListView(_) => {
-            let lists = array.as_list_view::<i32>();
-            (lists.values(), shape.items(viewed(lists.offsets(), lists.sizes())))
-        }
-        DataType::LargeListView(_) => {
-            let lists = array.as_list_view::<i64>();
-            (lists.values(), shape.items(viewed(lists.offsets(), lists.sizes())))
-        }
-        &DataType::FixedSizeList(_, size) => {
-            let (lists, size) = (array.as_fixed_size_list(), size as usize);
-            (lists.values(), shape.items(|row| row * size..(row + 1) * size))
-        }
-        _ => (array.as_map().entries(), shape.items(between(array.as_map().offsets()))),
-    }
 }

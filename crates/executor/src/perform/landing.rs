@@ -1,12 +1,13 @@
 //! Choosing the name that content lands under, and knowing an earlier attempt's copy.
 
 use bucketline_core::{Error, ErrorKind, ObjectInfo, Result};
+use bucketline_layout::split_extension;
 use bucketline_store::{Condition, Depth, Place, Store, checksum};
 use futures::TryStreamExt;
 
 use crate::{
     IfExists, StorageClass,
-    task::{Destination, is_renamed, split_extension},
+    task::{Destination, is_renamed},
 };
 
 /// What a task wants to see at its target.

@@ -4,6 +4,8 @@ use bucketline_core::{Error, Result};
 
 use super::{Node, PathPart, TimeFormat};
 
+use crate::field_path;
+
 const MAX_NESTING: usize = 16;
 const FIELDS: &str = "{{.Date}}, {{.StartedAt}}, {{.StartedAt.Format \"2006-01-02\"}}, \
     {{.Resource}}, {{.Run}}, {{.Record.FIELD}}";
@@ -63,7 +65,7 @@ impl<'a> Cursor<'a> {
             ".Resource" => Node::Resource,
             ".Run" => Node::Run,
             _ => match name.strip_prefix(".Record.") {
-                Some(path) => field(path, '.')?,
+                Some(path) => Node::Field(field_path(path, '.')?),
                 None => return Err(unknown("field", name, FIELDS)),
             },
         })
@@ -133,7 +135,7 @@ impl<'a> Cursor<'a> {
 
     fn record_field(&mut self, function: &str) -> Result<Node> {
         let path = self.argument(function)?;
-        field(path.strip_prefix('/').unwrap_or(path), '/')
+        field_path(path.strip_prefix('/').unwrap_or(path), '/').map(Node::Field)
     }
 
     fn index(&mut self) -> Result<isize> {
@@ -182,13 +184,6 @@ pub(super) fn check_depth(depth: usize) -> Result<()> {
         return Err(Error::config(format!("expressions nest more than {MAX_NESTING} deep")));
     }
     Ok(())
-}
-
-fn field(path: &str, separator: char) -> Result<Node> {
-    if path.split(separator).any(str::is_empty) {
-        return Err(Error::config("a record field needs a name"));
-    }
-    Ok(Node::Field(path.split(separator).map(String::from).collect()))
 }
 
 fn unknown(what: &str, name: &str, choices: &str) -> Error {

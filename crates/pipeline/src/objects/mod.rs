@@ -58,6 +58,22 @@ pub struct ObjectsPosition {
     pub(crate) segments: BTreeMap<String, Progress>,
 }
 
+impl ObjectsPosition {
+    /// The types with which a continuous job goes on.
+    pub(crate) fn types(&self, reading: &Reading) -> Option<Types> {
+        let (overrides, published) = (reading.overrides.clone(), self.published.clone());
+        Some(Types::continuing(overrides, published, reading.on_drift?))
+    }
+
+    /// In a continuous job, fixes the types of all `records` so far.
+    pub(crate) fn publish(&mut self, records: &mut Records, reading: &Reading) {
+        if reading.on_drift.is_some() {
+            records.publish_types();
+            self.published.clone_from(records.types().published());
+        }
+    }
+}
+
 /// The records of the objects that some [`Finder`]s find.
 ///
 /// With state, it reads each generation once, and goes on inside an object where it left off.

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use arrow_schema::SchemaRef;
 use bucketline_checkpoint::Ledger;
 use bucketline_core::{Error, Result};
-use bucketline_reader::{Finder, Types};
+use bucketline_reader::Finder;
 use futures::{FutureExt, TryFutureExt};
 
 use super::{
@@ -24,10 +24,7 @@ impl Source for Objects {
         self.position.actions.remind();
         self.position.recipes = self.finders.iter().map(Finder::recipe).collect();
         self.position.on_change = self.reading.on_change;
-        if let Some(on_drift) = self.reading.on_drift {
-            let (overrides, published) =
-                (self.reading.overrides.clone(), self.position.published.clone());
-            let mut types = Types::continuing(overrides, published, on_drift);
+        if let Some(mut types) = self.position.types(&self.reading) {
             self.shards.iter().try_for_each(|shards| types.adopt(shards.published()))?;
             self.read(Vec::new(), types);
         }
@@ -90,10 +87,7 @@ impl Source for Objects {
                 self.position.actions.owed.push(*task);
             }
         }
-        if self.reading.on_drift.is_some() {
-            self.records.publish_types();
-            self.position.published.clone_from(self.records.types().published());
-        }
+        self.position.publish(&mut self.records, &self.reading);
         self.position.half_read.extend(half_read.as_deref().map(hint));
         for Mark { state, receipts } in marks {
             self.position.feed = state;

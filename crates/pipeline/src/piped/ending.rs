@@ -44,8 +44,7 @@ impl Piped {
             self.failure = Some(failure);
         }
         if !self.is_continuous {
-            let stopped = || Error::unavailable("the run was stopped, and nothing was committed");
-            return Err(self.failure.take().unwrap_or_else(stopped));
+            return Err(self.failure.take().unwrap_or_else(crate::run::stopped));
         }
         let offset = self.progress.offset();
         let rest = Rest::of(&self.segments[0], offset)?;

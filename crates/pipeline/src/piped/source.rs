@@ -25,10 +25,8 @@ impl Source for Feed<'_> {
     async fn resume(&mut self, position: Option<ObjectsPosition>, _: &Ledger) -> Result<()> {
         let piped = &mut *self.0;
         piped.position = position.unwrap_or_default();
-        if let Some(on_drift) = piped.reading.on_drift {
-            let (overrides, published) =
-                (piped.reading.overrides.clone(), piped.position.published.clone());
-            piped.read(Vec::new(), Types::continuing(overrides, published, on_drift));
+        if let Some(types) = piped.position.types(&piped.reading) {
+            piped.read(Vec::new(), types);
         }
         if piped.is_continuous {
             piped.take_over();
@@ -76,10 +74,7 @@ impl Source for Feed<'_> {
             piped.finished.extend(piped.segments.pop_front());
             piped.progress = piped.saved_progress();
         }
-        if piped.reading.on_drift.is_some() {
-            piped.records.publish_types();
-            piped.position.published.clone_from(piped.records.types().published());
-        }
+        piped.position.publish(&mut piped.records, &piped.reading);
         if let Some((outbox, earlier)) = &mut piped.outbox {
             *earlier = outbox.written();
         }

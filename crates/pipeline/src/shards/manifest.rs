@@ -42,10 +42,8 @@ async fn load(root: &Place, run: &Id, count: u32, least: usize) -> Result<Option
     if objects.len() < least {
         return Ok(None);
     }
-    let parts = stream::iter(objects).map(|object| async move {
-        let bytes = read_all(&*root.store, &object).await?;
-        Manifest::from_bytes(&bytes).map_err(|error| error.context(root.store.uri(&object.name)))
-    });
+    let parts = stream::iter(objects)
+        .map(|object| async move { Manifest::read(&*root.store, &object).await });
     parts.buffered(READS_AT_ONCE).try_collect().await.map(Some)
 }
 

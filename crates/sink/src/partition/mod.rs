@@ -3,7 +3,7 @@
 mod memo;
 mod probe;
 mod router;
-mod scan;
+
 mod typed;
 
 use bucketline_core::{Error, Result};

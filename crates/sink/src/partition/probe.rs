@@ -4,10 +4,8 @@ use std::borrow::Cow;
 
 use arrow_schema::TimeUnit;
 use bucketline_layout::Period;
-use bucketline_schema::Moment;
+use bucketline_schema::{Moment, json};
 use jiff::{SignedDuration, Timestamp, civil::date, tz::TimeZone};
-
-use super::scan;
 
 pub(super) struct Probe {
     pub path: Vec<String>,
@@ -31,7 +29,7 @@ impl Probe {
         if name == self.dotted.as_bytes() {
             *found = Some(value);
         } else if self.path.len() > 1 && name == self.path[0].as_bytes() {
-            *found = found.filter(|it| *it != b"null").or(scan::descend(value, &self.path[1..]));
+            *found = found.filter(|it| *it != b"null").or(json::descend(value, &self.path[1..]));
         }
     }
 
@@ -41,7 +39,7 @@ impl Probe {
         let found = type_of(value);
         self.type_name =
             Some(if self.type_name.is_none_or(|it| it == found) { found } else { "json" });
-        let text = scan::text(value);
+        let text = json::text(value);
         let Some(period) = self.period else { return Some(text) };
         let shown = str::from_utf8(&text).ok().and_then(|text| period_of(text, period, zone));
         self.misfits += u64::from(shown.is_none());

@@ -16,7 +16,7 @@ use bucketline_core::{Error, Result};
 use bucketline_encode::json_lines;
 use bucketline_layout::{Context, PartitionKey, Period, fit_folders, hive};
 use bucketline_manifest::{Column, Moved};
-use bucketline_schema::{Chunk, Kind, type_name};
+use bucketline_schema::{Chunk, Kind, json, type_name};
 use bytes::Bytes;
 use memchr::memchr_iter;
 
@@ -24,7 +24,6 @@ use super::{
     END, NULL, Rules,
     memo::{Memo, Signature},
     probe::Probe,
-    scan,
     typed::Typed,
 };
 use crate::{plan::Route, resource::collision, shared::Shared, spill::failed};
@@ -203,7 +202,7 @@ impl Router {
         let (mut found, mut shown, mut start) = (vec![None; self.probes.len()], Vec::new(), 0);
         let mut signature = Signature::new();
         for end in memchr_iter(b'\n', lines) {
-            for (name, value) in scan::members(&lines[start..end]) {
+            for (name, value) in json::members(&lines[start..end]) {
                 let mut probed = keys.iter().zip(&self.probes);
                 if let Some((key, _)) = probed.find(|(key, probe)| hides(key, probe, &name)) {
                     return Err(collision(&String::from_utf8_lossy(&name), &key.name));

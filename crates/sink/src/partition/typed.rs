@@ -2,7 +2,8 @@
 
 use arrow_array::{Array, RecordBatch, StringArray, cast::AsArray};
 use arrow_buffer::{Buffer, NullBuffer};
-use arrow_schema::{DataType, TimeUnit};
+use arrow_schema::DataType;
+use bucketline_schema::per_second;
 use jiff::{Timestamp, tz::TimeZone};
 
 use super::{END, NULL, memo::Signature, probe::Probe};
@@ -64,14 +65,5 @@ impl<'a> Typed<'a> {
             }
         }
         Some(())
-    }
-}
-
-fn per_second(unit: TimeUnit) -> i64 {
-    match unit {
-        TimeUnit::Second => 1,
-        TimeUnit::Millisecond => 1_000,
-        TimeUnit::Microsecond => 1_000_000,
-        TimeUnit::Nanosecond => 1_000_000_000,
     }
 }

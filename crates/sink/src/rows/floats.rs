@@ -1,22 +1,15 @@
 //! Keeps NaN and the infinities, which `serde_json` would turn into null.
 
+use bucketline_schema::json::float_word;
 use serde::{Serialize, Serializer, ser};
 
 /// Wraps a value, or a serializer, so that floats without a JSON number become the strings
 /// `NaN`, `Infinity` and `-Infinity` at any depth.
 pub(super) struct Spelled<T>(pub T);
 
-fn spelling(value: f64) -> Option<&'static str> {
-    match value {
-        f64::INFINITY => Some("Infinity"),
-        f64::NEG_INFINITY => Some("-Infinity"),
-        _ => value.is_nan().then_some("NaN"),
-    }
-}
-
 /// The float that `text` stands for, if it is one of those strings.
 pub(super) fn spelled(text: &str) -> Option<f64> {
-    text.parse().ok().filter(|&value| spelling(value) == Some(text))
+    text.parse().ok().filter(|&value| float_word(value) == Some(text))
 }
 
 impl<T: Serialize + ?Sized> Serialize for Spelled<&T> {
@@ -38,7 +31,7 @@ macro_rules! unchanged {
 macro_rules! floats {
     ($($method:ident($type:ty);)*) => {$(
         fn $method(self, value: $type) -> Result<S::Ok, S::Error> {
-            match spelling(value.into()) {
+            match float_word(value.into()) {
                 Some(text) => self.0.serialize_str(text),
                 None => self.0.$method(value),
             }

@@ -1,8 +1,9 @@
 //! Values as JSON text, which keeps every digit of their numbers.
 
-use std::{borrow::Cow, fmt, io};
+use std::{fmt, io};
 
 use bucketline_core::{Error, Result};
+use bucketline_schema::json::unquote;
 use serde::{
     Deserializer, Serialize,
     de::{MapAccess, Visitor},
@@ -27,7 +28,7 @@ pub(super) fn read(json: &str, target: &mut impl Target) -> Result<()> {
     let fits = match json.as_bytes() {
         b"null" => target.scalar(Scalar::Null),
         b"true" | b"false" => target.scalar(Scalar::Bool(json == "true")),
-        [b'"', ..] => target.scalar(Scalar::Text(&unquote(json)?)),
+        [b'"', ..] => target.scalar(Scalar::Text(utf8(&unquote(json.as_bytes())?)?)),
         [b'[', ..] => read_list(json, target)?,
         [b'{', ..] => read_object(json, target)?,
         _ => target.scalar(Scalar::Digits(json)),
@@ -49,18 +50,14 @@ fn read_object(json: &str, target: &mut impl Target) -> Result<bool> {
     }
     let members = serde_json::Deserializer::from_str(json).deserialize_map(Members);
     for (key, value) in members.map_err(invalid)? {
-        read(value.get(), target.member(&unquote(key.get())?)?)?;
+        read(value.get(), target.member(utf8(&unquote(key.get().as_bytes())?)?)?)?;
     }
     target.end_object();
     Ok(true)
 }
 
-/// What a JSON string holds. It is copied only if it has an escape.
-pub(super) fn unquote(string: &str) -> Result<Cow<'_, str>> {
-    match string.contains('\\') {
-        true => serde_json::from_str(string).map(Cow::Owned).map_err(invalid),
-        false => Ok(string[1..string.len() - 1].into()),
-    }
+pub(super) fn utf8(text: &[u8]) -> Result<&str> {
+    str::from_utf8(text).map_err(invalid)
 }
 
 pub(super) fn invalid(cause: impl fmt::Display) -> Error {

@@ -6,12 +6,13 @@
 use std::fmt;
 
 use bucketline_core::{Error, Result};
+use bucketline_schema::json::unquote;
 use serde::{
     Serialize, Serializer,
     ser::{self, Impossible},
 };
 
-use super::text::{invalid, read, spell, unquote};
+use super::text::{invalid, read, spell, utf8};
 
 /// How the names start of the structs by which `serde_json` hands JSON text to its own serializer.
 const JSON_TEXT: &str = "$serde_json::";
@@ -68,7 +69,7 @@ pub(super) fn walk<T: Target>(
 fn spelled<'a>(value: &(impl Serialize + ?Sized), scratch: &'a mut Vec<u8>) -> Result<&'a str> {
     scratch.clear();
     spell(value, scratch).map_err(invalid)?;
-    str::from_utf8(scratch).map_err(invalid)
+    utf8(scratch)
 }
 
 #[derive(Debug)]
@@ -267,7 +268,7 @@ impl<T: Target> ser::SerializeMap for Entries<'_, T> {
         let json = spelled(key, self.object.scratch)?;
         self.key.clear();
         match json.as_bytes() {
-            [b'"', ..] => self.key += &unquote(json)?,
+            [b'"', ..] => self.key += utf8(&unquote(json.as_bytes())?)?,
             [b'[' | b'{' | b'n', ..] => return Err(invalid("a key must be a string").into()),
             _ => self.key += json,
         }

@@ -14,14 +14,14 @@ use super::{
     resource::{INFO_FIELDS, Resource},
 };
 use crate::{
-    Condition, Depth, Metadata, Probe,
+    Ability, Condition, Depth, Metadata, Probe,
     transport::{Reply, request},
 };
 
-pub(super) const CREATE: &str = "storage.objects.create";
-pub(super) const GET: &str = "storage.objects.get";
-const LIST: &str = "storage.objects.list";
-const DELETE: &str = "storage.objects.delete";
+pub(super) const CREATE: &str = Ability::Create.permission();
+pub(super) const GET: &str = Ability::Get.permission();
+const LIST: &str = Ability::List.permission();
+const DELETE: &str = Ability::Delete.permission();
 const UPDATE: &str = "storage.objects.update";
 
 #[derive(Debug)]

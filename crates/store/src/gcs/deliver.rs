@@ -20,8 +20,8 @@ use super::{
 };
 use crate::{
     CHUNK_UNIT, Condition, Staged, WRITE_ID_KEY, WriteOptions,
-    outbox::{append, on_disk, remove},
-    store::{Handle, Parked},
+    private::{append, on_disk, remove},
+    staged::{Handle, Parked},
 };
 
 pub(super) struct Delivery<'a> {

@@ -13,7 +13,7 @@ use super::{
     resource::Resource,
     session::{Session, Span},
 };
-use crate::{Condition, Staged, WRITE_ID_KEY, WriteOptions, store::Parked, transport::Reply};
+use crate::{Condition, Staged, WRITE_ID_KEY, WriteOptions, staged::Parked, transport::Reply};
 
 /// The object that a write is to leave behind.
 struct Intent<'a> {

@@ -34,7 +34,7 @@ use self::{
 };
 use crate::{
     Condition, CopyOptions, Depth, Metadata, Probe, Staged, Store, Upload, WriteOptions,
-    store::{Handle, Parked},
+    staged::{Handle, Parked},
     task::{Task, one_ahead},
     transfer::pour,
 };

@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     CHUNK_UNIT, Condition, Staged, Upload, WRITE_ID_KEY, WriteOptions,
-    store::{Handle, Parked},
+    staged::{Handle, Parked},
     task::Task,
 };
 

@@ -26,9 +26,7 @@ use self::{
 };
 use crate::{
     Condition, CopyOptions, Depth, Metadata, Probe, Staged, Store, Upload, WriteOptions,
-    store::{Handle, clamp},
-    task::Task,
-    transfer::pour,
+    staged::Handle, store::clamp, task::Task, transfer::pour,
 };
 
 /// The local file system. A name is an absolute path without its leading slash.

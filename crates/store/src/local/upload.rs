@@ -18,7 +18,7 @@ use super::{
     path::{failed, folder_of, found, path_of, stat},
     volume,
 };
-use crate::{Staged, Upload, store::Handle, task::Task};
+use crate::{Staged, Upload, staged::Handle, task::Task};
 
 /// Bytes gathered before they are handed to the disk.
 const BATCH: usize = 1 << 20;

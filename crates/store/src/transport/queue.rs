@@ -33,11 +33,14 @@ pub(super) struct Queue {
     waiting: Mutex<VecDeque<Call>>,
 }
 
-/// A call in a batch. If it is dropped without an answer, its caller sends it alone.
+/// A call in a batch. Without an answer its caller sends it alone, in doubt if it is just dropped.
 struct Call {
     request: HttpRequest,
-    caller: oneshot::Sender<Result<Reply>>,
+    caller: oneshot::Sender<Answer>,
 }
+
+/// `None` if the server did not carry the call out.
+type Answer = Option<Result<Reply>>;
 
 impl Queue {
     pub fn new(limit: RequestLimit, endpoint: &str) -> Self {
@@ -66,9 +69,12 @@ impl Queue {
         may_batch: bool,
     ) -> Result<Reply> {
         let free = self.slots.clone().try_acquire_owned().ok();
-        let is_batched = may_batch && free.is_none() && self.batches();
-        if is_batched && let Ok(answer) = self.enlist(transport, request.clone()).await {
-            return answer;
+        let mut is_retry = false;
+        if may_batch && free.is_none() && self.batches() {
+            match self.enlist(transport, request.clone()).await {
+                Ok(Some(answer)) => return answer,
+                unanswered => is_retry = unanswered.is_err(),
+            }
         }
         let (queue, transport) = (self.clone(), transport.clone());
         let alone = Task::spawn(async move {
@@ -78,14 +84,14 @@ impl Queue {
             };
             transport.exchange(&request).await
         });
-        Ok(Reply { is_retry: is_batched, ..alone.await? })
+        Ok(Reply { is_retry, ..alone.await? })
     }
 
     fn enlist(
         self: &Arc<Self>,
         transport: &Arc<Transport>,
         request: HttpRequest,
-    ) -> oneshot::Receiver<Result<Reply>> {
+    ) -> oneshot::Receiver<Answer> {
         let ((caller, answer), mut waiting) = (oneshot::channel(), self.waiting());
         if waiting.len().is_multiple_of(MOST_CALLS) {
             tokio::spawn(self.clone().send_waiting(transport.clone()));
@@ -105,23 +111,24 @@ impl Queue {
         if calls.len() > 1 {
             self.send_batch(&transport, calls).await;
         } else if let Some(Call { request, caller }) = calls.pop() {
-            _ = caller.send(transport.exchange(&request).await);
+            _ = caller.send(Some(transport.exchange(&request).await));
         }
     }
 
     async fn send_batch(&self, transport: &Transport, calls: Vec<Call>) {
         let batch = batch::join(&self.batch_url, calls.iter().map(|call| &call.request));
         let reply = async { transport.exchange(&batch?).await }.await;
-        let mut answers = reply.map(|reply| batch::split(&reply));
+        let mut parts = reply.as_ref().map(batch::split).unwrap_or_default();
         for (number, Call { caller, .. }) in calls.into_iter().enumerate() {
-            let answer = match &mut answers {
-                Ok(answers) => answers.remove(&number).and_then(believed),
-                Err(error) => Some(Err(error.clone())),
+            let answer = match (&reply, parts.remove(&number)) {
+                (Err(error), _) => Some(Some(Err(error.clone()))),
+                (_, Some(part)) => Some(believed(part)),
+                (Ok(reply), None) => (!reply.status.is_success()).then_some(None),
             };
-            match answer {
-                Some(answer) => _ = caller.send(answer),
-                None => self.batches.store(false, Relaxed),
+            if !matches!(answer, Some(Some(_))) {
+                self.batches.store(false, Relaxed);
             }
+            _ = answer.map(|answer| caller.send(answer));
         }
     }
 
@@ -131,7 +138,7 @@ impl Queue {
 }
 
 /// The answer to a call in a batch, unless it may only mean that the server lacks such batches.
-fn believed(reply: Reply) -> Option<Result<Reply>> {
+fn believed(reply: Reply) -> Answer {
     match reply.status {
         status if may_pass(status) => Some(Err(Error::unavailable(reply.summary()))),
         status if status.is_success() => Some(Ok(reply)),

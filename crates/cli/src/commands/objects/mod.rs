@@ -1,5 +1,6 @@
 //! `ls`, `put`, `cp`, `mv`, `rm`, `tag` and `set-class`.
 
+mod conditions;
 mod inputs;
 mod listing;
 mod ls;
@@ -20,7 +21,7 @@ use bucketline::{
 use clap::{Args, Subcommand};
 
 use self::{
-    records::{Field, Precondition},
+    conditions::{Field, Precondition},
     report::OnError,
     work::Work,
 };

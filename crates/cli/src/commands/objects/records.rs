@@ -1,4 +1,4 @@
-//! Records on standard input, and the conditions that a record has to meet.
+//! Records on standard input, and the objects that they name.
 
 use std::{
     io::{self, BufRead, Read},
@@ -10,11 +10,10 @@ use std::{
 use bucketline::{
     Error, ErrorKind, Location, Result,
     executor::{Record, Subject},
-    layout::{self, Predicate},
     store::Place,
 };
 use futures::{Stream, StreamExt, TryStreamExt, stream};
-use globset::{Glob, GlobMatcher};
+
 use jiff::Timestamp;
 use tokio::sync::mpsc;
 
@@ -24,78 +23,6 @@ use super::{
 };
 
 const LONGEST_LINE: u64 = 1 << 20;
-
-/// `a`, `a.b` or `/a/b`.
-#[derive(Clone)]
-pub struct Field(String);
-
-impl FromStr for Field {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        match text {
-            "" | "/" => Err(Error::config("a field needs a name")),
-            _ => Ok(Self(text.into())),
-        }
-    }
-}
-
-impl Field {
-    fn of(&self, record: &Record) -> Option<String> {
-        let (path, separator) =
-            self.0.strip_prefix('/').map_or((&*self.0, '.'), |path| (path, '/'));
-        record.field(&path.split(separator).collect::<Vec<_>>())
-    }
-}
-
-#[derive(Clone)]
-pub enum Precondition {
-    Matches(Field, GlobMatcher),
-    Holds(Predicate),
-}
-
-impl FromStr for Precondition {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        if text.starts_with("${") {
-            return text.parse().map(Self::Holds);
-        }
-        let (field, glob) = text
-            .split_once('=')
-            .ok_or_else(|| Error::config("write FIELD=GLOB or ${CONDITION}"))?;
-        let glob = Glob::new(glob).map_err(|cause| Error::config(cause.to_string()))?;
-        Ok(Self::Matches(field.parse()?, glob.compile_matcher()))
-    }
-}
-
-impl Flags {
-    /// Checks `--require` and `--where`.
-    pub(super) fn admit(&self, record: &Record) -> Result<()> {
-        if let Some(Field(name)) = self.require.iter().find(|field| field.of(record).is_none()) {
-            return Err(Error::data(format!("the record has no value in {name} (--require)")));
-        }
-        let values = layout::Context {
-            record: &|path| record.field(path),
-            ..layout::Context::at(Timestamp::UNIX_EPOCH)
-        };
-        for precondition in &self.preconditions {
-            let unmet = match precondition {
-                Precondition::Matches(field, glob)
-                    if !field.of(record).is_some_and(|value| glob.is_match(value)) =>
-                {
-                    format!("{}={}", field.0, glob.glob())
-                }
-                Precondition::Holds(predicate) if !predicate.holds(&values)? => {
-                    predicate.to_string()
-                }
-                _ => continue,
-            };
-            return Err(Error::data(format!("the record does not meet --where {unmet}")));
-        }
-        Ok(())
-    }
-}
 
 /// Looks the records' objects up, many at once, and gives them in their order as they come.
 pub fn read<'a>(context: &'a Context, flags: &'a Flags) -> Inputs<'a> {

@@ -3,8 +3,9 @@
 use std::io::Write;
 
 use bucketline::{
-    Error, Location, Result,
+    Compression, Error, Location, Result,
     executor::Subject,
+    sink::Encoding,
     store::{Condition, CopyOptions, Place},
 };
 use jiff::Timestamp;
@@ -22,7 +23,9 @@ pub struct Rejects {
 impl Rejects {
     pub async fn open(context: &Context, location: &Location) -> Result<Self> {
         let mut target = context.open(location)?;
-        if ![".ndjson", ".jsonl", ".json"].iter().any(|ending| target.name.ends_with(ending)) {
+        let is_json =
+            |it: Encoding| it.format().writes_json() && it.compression() == Compression::None;
+        if !Encoding::from_name(&target.name).is_some_and(is_json) {
             let time = Timestamp::now().strftime("%Y%m%dT%H%M%S%9fZ");
             target.name = format!("{}{time}.ndjson", target.folder());
         }

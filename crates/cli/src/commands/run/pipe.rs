@@ -6,8 +6,9 @@ use std::{
 };
 
 use bucketline::{
-    Crc32c, Error, Location, Result,
+    Crc32c, Location, Result,
     pipeline::{Counts, Piped, Preview, Reading, Settings, State},
+    refuse_faults,
     spool::{Producer, Spool},
     store::Place,
 };
@@ -70,7 +71,7 @@ impl Plan<'_> {
                 "--exec commits once, at the end: for a continuous run, pipe the command in",
             ),
         ];
-        faults.into_iter().find(|(found, _)| *found).map_or(Ok(()), |(_, f)| Err(Error::config(f)))
+        refuse_faults(faults)
     }
 
     /// Takes a state folder that no live pipe has, after delivering what dead ones left in others.

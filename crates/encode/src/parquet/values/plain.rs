@@ -1,5 +1,7 @@
 //! Strings and binary values as Parquet writes them plain: each behind its length.
 
+use bucketline_schema::first_bytes;
+
 const LENGTH: usize = 4;
 /// Values up to this long are copied without a branch on their length.
 const SHORT: usize = 32;
@@ -25,19 +27,11 @@ impl<'a> Text<'a> {
     /// The first 16 bytes, filled up with zeros, as a little-endian number.
     #[inline(always)]
     pub(super) fn start(self) -> u128 {
-        static MASKS: [u128; 17] = {
-            let (mut masks, mut size) = ([0; 17], 1);
-            while size <= 16 {
-                masks[size] = u128::MAX >> (128 - 8 * size);
-                size += 1;
-            }
-            masks
-        };
         let word = match self.from.first_chunk() {
             Some(bytes) => u128::from_le_bytes(*bytes),
             None => self.from.iter().rfold(0, |word, &byte| word << 8 | u128::from(byte)),
         };
-        word & MASKS[self.length.min(16)]
+        first_bytes(word, self.length)
     }
 }
 

@@ -1,42 +1,56 @@
 //! Prepares, once for each array, a function that writes any of its values.
 
-use std::{collections::BTreeMap, ops::Range};
+use std::collections::BTreeMap;
 
 use arrow_array::{
-    Array, GenericListArray, GenericListViewArray, GenericStringArray, MapArray, OffsetSizeTrait,
-    StructArray, UnionArray, cast::AsArray, downcast_dictionary_array, downcast_run_array,
+    Array, GenericStringArray, MapArray, OffsetSizeTrait, StructArray, UnionArray, cast::AsArray,
+    downcast_dictionary_array, downcast_run_array,
 };
-use arrow_buffer::NullBuffer;
+
 use arrow_schema::{DataType, Field};
 use bucketline_core::{Error, Result};
-use bucketline_schema::{JSON_TEXT_KEY, append};
 
 use super::{scalar, string};
+use crate::{Lists, append, kind::holds_json, nulls_of};
 
 /// Writes the value at an index.
-pub(crate) type Writer<'a> = Box<dyn Fn(usize, &mut Vec<u8>) + Sync + 'a>;
+pub type Writer<'a> = Box<dyn Fn(usize, &mut Vec<u8>) + Sync + 'a>;
+
+/// How bytes are spelled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Binary {
+    /// In base64.
+    Base64,
+    /// As the text that they hold, so the JSON is UTF-8 only if they are. Those of a fixed size,
+    /// which are ids and hashes, are given in hex.
+    Text,
+}
 
 /// Writes the values of one column of a batch.
-pub(crate) fn writer<'a>(field: &Field, column: &'a dyn Array) -> Result<Writer<'a>> {
-    Context::new(field, column.len()).writer(column)
+pub fn writer<'a>(field: &Field, column: &'a dyn Array, binary: Binary) -> Result<Writer<'a>> {
+    Context::new(field, column.len(), binary).writer(column)
 }
 
 /// What an array does not know about itself.
 #[derive(Clone, Copy)]
 pub(super) struct Context {
     holds_json: bool,
+    binary: Binary,
     /// The rows of the whole batch.
     pub(super) rows: usize,
 }
 
 impl Context {
-    pub(super) fn new(field: &Field, rows: usize) -> Self {
-        let holds_json = field.metadata().get(JSON_TEXT_KEY).is_some_and(|value| value == "true");
-        Self { holds_json, rows }
+    pub(super) fn new(field: &Field, rows: usize, binary: Binary) -> Self {
+        Self { holds_json: holds_json(field), binary, rows }
+    }
+
+    pub(super) fn within(self, field: &Field) -> Self {
+        Self::new(field, self.rows, self.binary)
     }
 
     fn child<'a>(self, field: &Field, array: &'a dyn Array) -> Result<Writer<'a>> {
-        Self::new(field, self.rows).writer(array)
+        self.within(field).writer(array)
     }
 
     pub(super) fn writer<'a>(self, array: &'a dyn Array) -> Result<Writer<'a>> {
@@ -49,16 +63,12 @@ impl Context {
                 self.text(array, |index| array.value(index))
             }
             Struct(_) => self.object(array.as_struct())?,
-            List(item) => self.list(item, array.as_list::<i32>())?,
-            LargeList(item) => self.list(item, array.as_list::<i64>())?,
-            ListView(item) => self.list_view(item, array.as_list_view::<i32>())?,
-            LargeListView(item) => self.list_view(item, array.as_list_view::<i64>())?,
-            FixedSizeList(item, size) => {
-                let items = self.child(item, array.as_fixed_size_list().values())?;
-                let size = *size as usize;
-                sequence(array, *b"[]", items, move |index| index * size..(index + 1) * size)
+            Map(..) if let Some(lists) = Lists::of(array) => {
+                sequence(array, *b"{}", lists, self.pairs(array.as_map())?)
             }
-            Map(..) => self.map(array.as_map())?,
+            _ if let Some(lists) = Lists::of(array) => {
+                sequence(array, *b"[]", lists, self.child(lists.field, lists.items)?)
+            }
             Union(..) => self.union(array.as_union())?,
             Dictionary(..) => downcast_dictionary_array!(
                 array => {
@@ -74,7 +84,7 @@ impl Context {
                 }
                 other => return Err(unsupported(other)),
             ),
-            other => scalar::writer(array).ok_or_else(|| unsupported(other))?,
+            other => scalar::writer(array, self.binary).ok_or_else(|| unsupported(other))?,
         })
     }
 
@@ -125,30 +135,10 @@ impl Context {
         }))
     }
 
-    fn list<'a, O: OffsetSizeTrait>(
-        self,
-        item: &Field,
-        array: &'a GenericListArray<O>,
-    ) -> Result<Writer<'a>> {
-        let items = self.child(item, array.values())?;
-        Ok(sequence(array, *b"[]", items, between(array.value_offsets())))
-    }
-
-    fn list_view<'a, O: OffsetSizeTrait>(
-        self,
-        item: &Field,
-        array: &'a GenericListViewArray<O>,
-    ) -> Result<Writer<'a>> {
-        Ok(sequence(array, *b"[]", self.child(item, array.values())?, |index| {
-            let start = array.value_offsets()[index].as_usize();
-            start..start + array.value_sizes()[index].as_usize()
-        }))
-    }
-
-    fn map<'a>(self, array: &'a MapArray) -> Result<Writer<'a>> {
+    fn pairs<'a>(self, array: &'a MapArray) -> Result<Writer<'a>> {
         let (key, value) = array.entries_fields();
         let (key, value) = (self.child(key, array.keys())?, self.child(value, array.values())?);
-        let entries = Box::new(move |index, out: &mut Vec<u8>| {
+        Ok(Box::new(move |index, out: &mut Vec<u8>| {
             let start = out.len();
             key(index, out);
             if out[start] != b'"' {
@@ -157,8 +147,7 @@ impl Context {
             }
             out.push(b':');
             value(index, out);
-        });
-        Ok(sequence(array, *b"{}", entries, between(array.value_offsets())))
+        }))
     }
 
     fn union<'a>(self, array: &'a UnionArray) -> Result<Writer<'a>> {
@@ -175,11 +164,6 @@ fn unsupported(data_type: &DataType) -> Error {
     Error::data(format!("{data_type} is not a valid Arrow type"))
 }
 
-/// Which values are null, if any is.
-pub(crate) fn nulls_of(array: &dyn Array) -> Option<&NullBuffer> {
-    array.nulls().filter(|nulls| nulls.null_count() > 0)
-}
-
 pub(super) fn nullable<'a>(
     array: &'a dyn Array,
     write: impl Fn(usize, &mut Vec<u8>) + Sync + 'a,
@@ -192,20 +176,16 @@ pub(super) fn nullable<'a>(
     }
 }
 
-fn between<O: OffsetSizeTrait>(offsets: &[O]) -> impl Fn(usize) -> Range<usize> + Sync {
-    |index| offsets[index].as_usize()..offsets[index + 1].as_usize()
-}
-
-/// Writes a range of `items` between brackets, with commas.
+/// Writes the `items` of each of `lists` between brackets, with commas.
 fn sequence<'a>(
     array: &'a dyn Array,
     [open, close]: [u8; 2],
+    lists: Lists<'a>,
     items: Writer<'a>,
-    range: impl Fn(usize) -> Range<usize> + Sync + 'a,
 ) -> Writer<'a> {
     nullable(array, move |index, out| {
         out.push(open);
-        for (position, item) in range(index).enumerate() {
+        for (position, item) in lists.span(index).enumerate() {
             if position > 0 {
                 out.push(b',');
             }

@@ -6,18 +6,21 @@ use arrow_schema::{DataType::*, IntervalUnit::*, TimeUnit::*};
 use super::{
     number::{write_decimal, write_double, write_float, write_half, write_integer},
     short::{Pen, Short, into_writer, short},
-    string::write_base64,
+    string,
     time::{
         Day, write_date, write_date_millis, write_duration, write_interval, write_time,
         write_timestamp,
     },
-    value::{Writer, nullable},
+    value::{self, Writer, nullable},
 };
 
 type Values<'a> = Box<dyn Short + 'a>;
 
-pub(super) fn writer(array: &dyn Array) -> Option<Writer<'_>> {
-    short_values(array).map(into_writer).or_else(|| decimals(array)).or_else(|| binary(array))
+pub(super) fn writer(array: &dyn Array, bytes: value::Binary) -> Option<Writer<'_>> {
+    short_values(array)
+        .map(into_writer)
+        .or_else(|| decimals(array))
+        .or_else(|| binary(array, bytes))
 }
 
 pub(super) fn short_values(array: &dyn Array) -> Option<Values<'_>> {
@@ -154,7 +157,7 @@ fn ticks<T: ArrowPrimitiveType<Native: Into<i64>>>(
     each::<T>(array, move |value, out| write(value.into(), unit, out))
 }
 
-fn binary<'a>(array: &'a dyn Array) -> Option<Writer<'a>> {
+fn binary<'a>(array: &'a dyn Array, bytes: value::Binary) -> Option<Writer<'a>> {
     let value: fn(&'a dyn Array, usize) -> &'a [u8] = match array.data_type() {
         Binary => |array, index| array.as_binary::<i32>().value(index),
         LargeBinary => |array, index| array.as_binary::<i64>().value(index),
@@ -162,5 +165,10 @@ fn binary<'a>(array: &'a dyn Array) -> Option<Writer<'a>> {
         FixedSizeBinary(_) => |array, index| array.as_fixed_size_binary().value(index),
         _ => return None,
     };
-    Some(nullable(array, move |index, out| write_base64(value(array, index), out)))
+    let write = match (bytes, array.data_type()) {
+        (value::Binary::Base64, _) => string::write_base64,
+        (value::Binary::Text, FixedSizeBinary(_)) => string::write_hex,
+        (value::Binary::Text, _) => string::write,
+    };
+    Some(nullable(array, move |index, out| write(value(array, index), out)))
 }

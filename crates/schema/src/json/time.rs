@@ -8,21 +8,15 @@ use super::{
     number::{eight_digits, write_integer},
     short::{Pen, ROOM},
 };
+use crate::per_second;
 
 const DAY: i64 = 86_400;
 
 /// Whole seconds, rounded down, and the nanoseconds past them.
 #[inline(always)]
 fn split(value: i64, unit: TimeUnit) -> (i64, u32) {
-    let by = |ticks: i64| {
-        (value.div_euclid(ticks), (value.rem_euclid(ticks) * (1_000_000_000 / ticks)) as u32)
-    };
-    match unit {
-        TimeUnit::Second => by(1),
-        TimeUnit::Millisecond => by(1_000),
-        TimeUnit::Microsecond => by(1_000_000),
-        TimeUnit::Nanosecond => by(1_000_000_000),
-    }
+    let ticks = per_second(unit);
+    (value.div_euclid(ticks), (value.rem_euclid(ticks) * (1_000_000_000 / ticks)) as u32)
 }
 
 /// The same for the magnitude of `value`.

@@ -1,9 +1,13 @@
 //! JSON strings.
 
+use std::borrow::Cow;
+
 use base64::{Engine, engine::general_purpose::STANDARD};
 use bucketline_core::{Error, Result};
-use bucketline_schema::append;
+
 use serde::de::IgnoredAny;
+
+use crate::append;
 
 fn is_special(byte: u8) -> bool {
     (byte < 0x20) | (byte == b'"') | (byte == b'\\')
@@ -27,8 +31,8 @@ pub(super) fn write(text: &[u8], out: &mut Vec<u8>) {
             b'\t' => out.extend_from_slice(b"\\t"),
             byte @ (b'"' | b'\\') => out.extend_from_slice(&[b'\\', byte]),
             byte => {
-                let hex = |digit: u8| b"0123456789abcdef"[usize::from(digit)];
-                out.extend_from_slice(&[b'\\', b'u', b'0', b'0', hex(byte >> 4), hex(byte & 15)]);
+                out.extend_from_slice(b"\\u00");
+                out.extend_from_slice(&hex(byte));
             }
         }
         start = at + 1;
@@ -70,23 +74,29 @@ pub(super) fn write_json(text: &[u8], out: &mut Vec<u8>) {
     out.extend(text.trim_ascii().iter().map(unbroken));
 }
 
-/// If the JSON value from `start` on is a string, replaces it with its text.
-pub(crate) fn unquote(start: usize, out: &mut Vec<u8>) -> Result<()> {
-    let [b'"', inner @ .., b'"'] = &out[start..] else { return Ok(()) };
-    if memchr::memchr(b'\\', inner).is_none() {
-        out.pop();
-        out.remove(start);
-        return Ok(());
+/// What a JSON `string`, given with its quotes, holds. It is copied only if it has an escape.
+#[inline]
+pub fn unquote(string: &[u8]) -> Result<Cow<'_, [u8]>> {
+    if !string.contains(&b'\\') {
+        return Ok(string[1..string.len() - 1].into());
     }
-    let text: String = serde_json::from_slice(&out[start..])
+    let text: String = serde_json::from_slice(string)
         .map_err(|cause| Error::data(format!("a string is not valid Unicode: {cause}")))?;
-    out.truncate(start);
-    out.extend_from_slice(text.as_bytes());
-    Ok(())
+    Ok(text.into_bytes().into())
 }
 
 pub(super) fn write_base64(bytes: &[u8], out: &mut Vec<u8>) {
     out.push(b'"');
     out.extend_from_slice(STANDARD.encode(bytes).as_bytes());
     out.push(b'"');
+}
+
+pub(super) fn write_hex(bytes: &[u8], out: &mut Vec<u8>) {
+    out.push(b'"');
+    out.extend(bytes.iter().flat_map(|&byte| hex(byte)));
+    out.push(b'"');
+}
+
+fn hex(byte: u8) -> [u8; 2] {
+    [byte >> 4, byte & 15].map(|digit| b"0123456789abcdef"[usize::from(digit)])
 }

@@ -2,10 +2,8 @@
 
 use arrow_array::Array;
 
-use super::{
-    tile::Tile,
-    value::{Writer, nulls_of},
-};
+use super::{tile::Tile, value::Writer};
+use crate::nulls_of;
 
 /// Holds the longest such text, an interval's, and what its writer may put past its end.
 pub(super) const ROOM: usize = 64;

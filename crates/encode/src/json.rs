@@ -1,39 +1,22 @@
 //! NDJSON, JSONL and JSON arrays.
 
-mod layout;
-mod number;
-mod scalar;
-mod short;
-mod string;
-mod tile;
-mod time;
-mod value;
+use std::borrow::Cow;
 
 use arrow_array::RecordBatch;
 use bucketline_core::Result;
-use bucketline_schema::{Chunk, JsonLines};
+use bucketline_schema::{
+    Chunk, JsonLines,
+    json::{self, Layout},
+};
 use bytes::Bytes;
 
-use self::layout::Layout;
-#[cfg(feature = "avro")]
-pub(crate) use self::value::nulls_of;
-pub(crate) use self::{
-    string::unquote,
-    value::{Writer, writer},
-};
 use crate::{
     slices,
     text::{Emit, TextFormat},
 };
 
-/// Renders each row of `batch` as a JSON object on a line of its own.
-///
-/// Nulls are explicit. Decimals are bare numbers, and floats have the fewest digits that read back
-/// the same. NaN and the infinities are the strings `NaN`, `Infinity` and `-Infinity`. Binary is
-/// base64. Dates, times and durations are in ISO 8601 form, and a timestamp with a zone is given in
-/// UTC. A map is an object, whose keys are the text of their values. A string field marked with
-/// [`JSON_TEXT_KEY`](bucketline_schema::JSON_TEXT_KEY) gives the JSON that it holds; text there
-/// that is not JSON stays a string.
+/// Renders each row of `batch` as a JSON object on a line of its own, with its values spelled as
+/// [`bucketline_schema::json`] says.
 pub fn json_lines(batch: &RecordBatch) -> Result<JsonLines> {
     let mut text = Vec::new();
     render(batch, |lines| {
@@ -51,6 +34,20 @@ fn render(batch: &RecordBatch, mut emit: impl FnMut(Bytes) -> Result<()>) -> Res
         Ok(())
     };
     slices::render_ranges(batch.num_rows(), lines, |_, lines| emit(lines))
+}
+
+/// If the JSON value from `start` on is a string, replaces it with its text.
+pub(crate) fn unquote(start: usize, out: &mut Vec<u8>) -> Result<()> {
+    if out[start] != b'"' {
+        return Ok(());
+    }
+    if let Cow::Owned(text) = json::unquote(&out[start..])? {
+        out.splice(start.., text);
+    } else {
+        out.pop();
+        out.remove(start);
+    }
+    Ok(())
 }
 
 pub(crate) struct Json {

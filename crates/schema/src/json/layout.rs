@@ -12,8 +12,9 @@ use super::{
     short::{ROOM, Short},
     string,
     tile::Tile,
-    value::{Context, Writer, nulls_of},
+    value::{Binary, Context, Writer},
 };
+use crate::nulls_of;
 
 /// The rows of a tile take about this many bytes besides their texts, to stay in the cache.
 const TILE_SIZE: usize = 24 << 10;
@@ -22,9 +23,9 @@ const LONG_TEXT: usize = 256 << 10;
 /// Most strings are at most this long.
 const STRING_WIDTH: usize = 32;
 
-/// The text that all values share, and the members in which they differ.
+/// How some values are written: the text that all share, and the members in which they differ.
 #[derive(Default)]
-pub(super) struct Layout<'a> {
+pub struct Layout<'a> {
     frame: Vec<u8>,
     /// Each with its place in the frame.
     members: Vec<(usize, Member<'a>)>,
@@ -64,7 +65,7 @@ struct Rendered {
 
 impl<'a> Layout<'a> {
     /// Each row as an object on a line.
-    pub(super) fn lines(batch: &'a RecordBatch) -> Result<Self> {
+    pub fn lines(batch: &'a RecordBatch) -> Result<Self> {
         let mut layout = Self { frame: b"{".into(), ..Self::default() };
         layout.add_fields(batch.schema_ref().fields(), batch.columns(), batch.num_rows())?;
         layout.frame.extend_from_slice(b"}\n");
@@ -74,7 +75,7 @@ impl<'a> Layout<'a> {
     fn add_fields(&mut self, fields: &Fields, columns: &'a [ArrayRef], rows: usize) -> Result<()> {
         for (position, (field, column)) in fields.iter().zip(columns).enumerate() {
             string::write_key(position, field.name(), &mut self.frame);
-            self.add_value(column, Context::new(field, rows))?;
+            self.add_value(column, Context::new(field, rows, Binary::Base64))?;
         }
         Ok(())
     }
@@ -93,7 +94,7 @@ impl<'a> Layout<'a> {
             }
             DataType::List(item) => {
                 let list = array.as_list();
-                inner.add_value(list.values(), Context::new(item, context.rows))?;
+                inner.add_value(list.values(), context.within(item))?;
                 inner.frame.push(b',');
                 self.add_between(*b"[]", Source::Items(list.value_offsets(), inner), nulls);
             }
@@ -118,7 +119,7 @@ impl<'a> Layout<'a> {
     }
 
     /// Appends the values of `rows`.
-    pub(super) fn write(&self, rows: Range<usize>, out: &mut Vec<u8>) {
+    pub fn write(&self, rows: Range<usize>, out: &mut Vec<u8>) {
         self.write_tiles(rows, &mut Scratch::default(), &mut |tile| tile.close(out, |_| {}));
     }
 

@@ -1,8 +1,8 @@
 //! A few values that are written side by side, column by column, so that each loop has one type.
 
-use bucketline_schema::append;
-
 use std::ops::Range;
+
+use crate::append;
 
 /// Most keys are at most this long, with their punctuation.
 const KEY_WIDTH: usize = 32;

@@ -4,8 +4,11 @@ use std::borrow::Cow;
 
 use memchr::memchr2;
 
+use super::unquote;
+
 /// The members of an object, each as its name and the text of its value. Other values have none.
-pub(super) fn members(object: &[u8]) -> impl Iterator<Item = (Cow<'_, [u8]>, &[u8])> {
+#[inline]
+pub fn members(object: &[u8]) -> impl Iterator<Item = (Cow<'_, [u8]>, &[u8])> {
     let mut rest = object.trim_ascii_start().strip_prefix(b"{").unwrap_or_default();
     std::iter::from_fn(move || {
         let start = rest.iter().position(|byte| matches!(byte, b'"' | b'}'))?;
@@ -14,31 +17,23 @@ pub(super) fn members(object: &[u8]) -> impl Iterator<Item = (Cow<'_, [u8]>, &[u
         let after = after.trim_ascii_start().strip_prefix(b":")?.trim_ascii_start();
         let value;
         (value, rest) = after.split_at(value_length(after)?);
-        Some((unquote(name, is_escaped), value))
+        Some((if is_escaped { text(name) } else { name[1..length - 1].into() }, value))
     })
 }
 
 /// The value at `path` inside `value`. Of members with the same name, the last counts.
-pub(super) fn descend<'a>(value: &'a [u8], path: &[String]) -> Option<&'a [u8]> {
+pub fn descend<'a>(value: &'a [u8], path: &[String]) -> Option<&'a [u8]> {
     path.iter().try_fold(value, |object, step| {
         members(object).filter(|(name, _)| **name == *step.as_bytes()).last().map(|(_, it)| it)
     })
 }
 
-/// What a string holds, or any other value as it is written.
-pub(super) fn text(value: &[u8]) -> Cow<'_, [u8]> {
-    match value {
-        [b'"', ..] => unquote(value, value.contains(&b'\\')),
-        _ => value.into(),
-    }
-}
-
-/// Escapes that spell no Unicode stay as they are written.
+/// What a string holds, or any other value as it is written. So are escapes that spell no Unicode.
 #[inline]
-fn unquote(string: &[u8], is_escaped: bool) -> Cow<'_, [u8]> {
-    match is_escaped.then(|| serde_json::from_slice::<String>(string)) {
-        Some(Ok(text)) => text.into_bytes().into(),
-        _ => string[1..string.len() - 1].into(),
+pub fn text(value: &[u8]) -> Cow<'_, [u8]> {
+    match value {
+        [b'"', inner @ .., b'"'] => unquote(value).unwrap_or(inner.into()),
+        _ => value.into(),
     }
 }
 
@@ -65,6 +60,7 @@ fn value_length(text: &[u8]) -> Option<usize> {
     }
 }
 
+#[inline]
 fn nested_length(text: &[u8]) -> Option<usize> {
     let (mut at, mut depth) = (0, 0_usize);
     loop {

@@ -5,8 +5,7 @@ use std::iter::repeat_n;
 use arrow_array::{ArrowPrimitiveType, types::Float16Type};
 
 use super::short::Pen;
-
-const ZEROS: u64 = u64::from_ne_bytes([b'0'; 8]);
+use crate::digits::ZEROS;
 
 type Half = <Float16Type as ArrowPrimitiveType>::Native;
 
@@ -40,14 +39,21 @@ pub(super) fn eight_digits(value: u32) -> [u8; 8] {
 /// Writes the fewest digits that read back as `value`, always with a point or an exponent.
 #[inline(always)]
 pub(super) fn write_float<F: zmij::Float + Into<f64>>(value: F, out: &mut Pen<'_>) {
-    let mut buffer = zmij::Buffer::new();
-    let text = match value.into() {
-        wide if wide.is_finite() => buffer.format_finite(value),
-        f64::INFINITY => "\"Infinity\"",
-        f64::NEG_INFINITY => "\"-Infinity\"",
-        _ => "\"NaN\"",
-    };
-    out.put(text.as_bytes());
+    match float_word(value.into()) {
+        None => out.put(zmij::Buffer::new().format_finite(value).as_bytes()),
+        Some(word) => ["\"", word, "\""].iter().for_each(|part| out.put(part.as_bytes())),
+    }
+}
+
+/// The string that stands for `value`, if no JSON number can.
+#[inline(always)]
+pub fn float_word(value: f64) -> Option<&'static str> {
+    match value {
+        _ if value.is_finite() => None,
+        f64::INFINITY => Some("Infinity"),
+        f64::NEG_INFINITY => Some("-Infinity"),
+        _ => Some("NaN"),
+    }
 }
 
 /// Does what `write_float` does, and faster for the common values with at most two decimals.
