@@ -1,5 +1,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
+use bucketline_layout::hive;
 use bucketline_sink::Column;
 use serde::Serialize;
 
@@ -66,7 +67,12 @@ impl Summary {
         self.file =
             written.entries.first().filter(|_| written.manifest.is_none()).map(|it| it.uri.clone());
         self.manifests.extend(written.manifest);
-        self.partitions.extend(written.partitions);
+        // An action may have moved the objects out of their folders.
+        let shows = |uri, key: &Column| hive::columns(uri).iter().any(|it| it.0 == key.name);
+        self.partitions.extend(written.partitions.into_iter().filter(|(resource, keys)| {
+            let mut entries = written.entries.iter().filter(|entry| entry.name == *resource);
+            entries.all(|entry| keys.iter().all(|key| shows(&entry.uri, key)))
+        }));
         self.resources.extend(written.entries.into_iter().map(|entry| entry.name));
     }
 }

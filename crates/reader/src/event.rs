@@ -31,8 +31,15 @@ pub enum Event {
         crc32c: Option<Crc32c>,
     },
     /// The rest of an object cannot be read, for this reason. Unless rejects are allowed, that is
-    /// an error instead.
+    /// an error instead. The object has its checksum, if that is known.
     Broken(Arc<Object>, Error),
     /// The generation was deleted or replaced before its end was read.
     Missing(Arc<Object>),
+}
+
+impl Event {
+    pub(crate) fn broken(mut object: Arc<Object>, crc32c: Option<Crc32c>, cause: Error) -> Self {
+        Arc::make_mut(&mut object).info.crc32c = crc32c;
+        Self::Broken(object, cause)
+    }
 }

@@ -150,9 +150,10 @@ impl Records {
         let Some(Slot::End(end)) = self.pop() else { unreachable!("it is in front") };
         self.passed = 0;
         match (end?, self.broken.take()) {
-            (Event::Finished { object, .. } | Event::Broken(object, _), Some(cause)) => {
-                Ok(Event::Broken(object, cause))
+            (Event::Finished { object, crc32c }, Some(cause)) => {
+                Ok(Event::broken(object, crc32c, cause))
             }
+            (Event::Broken(object, _), Some(cause)) => Ok(Event::Broken(object, cause)),
             (event, _) => Ok(event),
         }
     }

@@ -8,7 +8,7 @@ use std::{
 use bucketline_core::{Error, Result};
 use bucketline_decode::Format;
 use bucketline_layout::{is_write_name, split_folder};
-use bucketline_manifest::{Catalog, Column, Committed, Moved, Runs, find_root};
+use bucketline_manifest::{Catalog, Column, Committed, Entry, Moved, Runs, find_root};
 use bucketline_schema::Kind;
 use bucketline_store::Place;
 
@@ -41,11 +41,13 @@ pub(crate) struct Roots {
     listed: HashMap<String, Listed>,
     /// The listed objects in the source that have not been met yet.
     expected: BTreeSet<String>,
+    /// The URIs of the source's objects that `--after-write` moved out of their root.
+    elsewhere: BTreeSet<String>,
 }
 
 impl Roots {
     pub fn new(source: &Place, runs: Runs, catalog: Catalog) -> Self {
-        let (listed, expected) = Default::default();
+        let (listed, expected, elsewhere) = Default::default();
         Self {
             source: source.clone(),
             runs,
@@ -54,6 +56,7 @@ impl Roots {
             probed: String::new(),
             listed,
             expected,
+            elsewhere,
         }
     }
 
@@ -90,11 +93,16 @@ impl Roots {
         };
         folders.push(root.folder());
         let writes = self.catalog.list(&root, &self.runs).await?;
-        writes.iter().for_each(|write| self.add(write));
+        writes.iter().for_each(|write| self.add(&root, write));
         Ok(writes.len())
     }
 
-    fn add(&mut self, write: &Committed) {
+    fn add(&mut self, root: &Place, write: &Committed) {
+        let source = self.source.folder();
+        let is_ours =
+            |entry: &&Entry| format!("{}{}/", root.folder(), entry.name).starts_with(&source);
+        let moved = write.manifest.resources.iter().filter(|entry| entry.elsewhere).filter(is_ours);
+        self.elsewhere.extend(moved.map(|entry| entry.uri.clone()));
         let mut types = HashMap::new();
         for (name, entry) in write.objects() {
             let schema = write.manifest.schemas.get(&entry.name).filter(|_| is_csv(&name));
@@ -112,12 +120,24 @@ impl Roots {
     /// Fails if a whole listing has not shown all objects of the chosen run. With no run chosen it
     /// only warns, as old objects may have been deleted on purpose.
     pub fn check_whole(&self) -> Result<()> {
-        let Some(name) = self.expected.first() else { return Ok(()) };
-        let uri = self.source.store.uri(name);
-        if self.runs != Runs::All {
-            return Err(Error::not_found(format!("{uri} is part of the chosen run, but is gone")));
+        let among = |all: &BTreeSet<_>| match all.len() {
+            1 => String::new(),
+            count => format!(", and so are {} more", count - 1),
+        };
+        let gone = self.expected.first().map(|name| {
+            let (uri, more) = (self.source.store.uri(name), among(&self.expected));
+            format!("{uri} was committed, but is gone{more}: `verify` lists all such objects")
+        });
+        let moved = self.elsewhere.first().map(|uri| {
+            let more = among(&self.elsewhere);
+            format!("{uri} is outside {}, and not read{more}: --after-write moved it, and `runs --uris` lists all", self.source.uri())
+        });
+        for absence in gone.into_iter().chain(moved) {
+            if self.runs != Runs::All {
+                return Err(Error::not_found(absence).context("the chosen run is not whole"));
+            }
+            tracing::warn!("{absence}");
         }
-        tracing::warn!("{uri} was committed, but is gone: `verify` lists all such objects");
         Ok(())
     }
 

@@ -83,7 +83,7 @@ impl Skip {
             Self::Subfolder => "in a subfolder (--no-recurse)",
             Self::Glob => "matches no --glob",
             Self::TooOld => "created before --since",
-            Self::TooNew => "younger than --min-age",
+            Self::TooNew => "younger than --min-age, or waiting for the next commit",
             Self::Tag => "left out by --tag or --skip-tag",
             Self::Uncommitted => "of a write that no manifest lists",
             Self::OtherRun => "not of the chosen --run",

@@ -109,20 +109,23 @@ impl Stage {
     }
 
     fn split(&mut self, object: &Arc<Object>, fetched: Fetched) -> Result<Event> {
-        match self.send_blocks(object, fetched.input.clone()) {
+        let cause = match self.send_blocks(object, fetched.input.clone()) {
             Err(cause) if self.settings.decode.rejects && cause.kind() == ErrorKind::Data => {
                 self.runtime.block_on(fetched.rest.check())?;
-                return Ok(Event::Broken(object.clone(), cause));
+                Some(cause)
             }
-            sent => sent?,
-        }
+            sent => sent.map(|()| None)?,
+        };
         let crc32c = match (fetched.checksum.get(), &object.store) {
             (None, Some(store)) if self.settings.checksums => {
                 Some(self.runtime.block_on(checksum(&**store, &object.info))?)
             }
             (known, _) => known.copied(),
         };
-        Ok(Event::Finished { object: object.clone(), crc32c })
+        Ok(match cause {
+            Some(cause) => Event::broken(object.clone(), crc32c, cause),
+            None => Event::Finished { object: object.clone(), crc32c },
+        })
     }
 
     fn send_blocks(&mut self, object: &Arc<Object>, input: Arc<dyn Input>) -> Result<()> {

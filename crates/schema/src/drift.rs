@@ -14,7 +14,12 @@ pub const RESCUED: &str = "_rescued";
 pub fn column_change(first: &Schema, next: &Schema) -> Option<String> {
     let (first, next) = (first.fields(), next.fields());
     (first != next).then(|| match first.iter().zip(next).find(|(first, next)| first != next) {
-        Some((first, next)) => format!("{first} became {next}"),
+        Some((first, next)) => {
+            match [first, next].map(|it| format!("{:?} ({})", it.name(), Kind::of(it))) {
+                [old, new] if old != new => format!("{old} became {new}"),
+                _ => format!("{first} became {next}"),
+            }
+        }
         None => format!("{} columns became {}", first.len(), next.len()),
     })
 }

@@ -4,7 +4,8 @@
 //! Shapes merge, and resolve with the user's [`Overrides`] to [`Columns`]: for each column, the
 //! [`Kind`] in which all its values keep their meaning. [`Number`] and [`Moment`] say which text
 //! is a number or a time. Decoded records travel as [`Chunk`]s. Once columns are published their
-//! types stay, and [`OnDrift`] says what becomes of values that do not fit. [`json`] spells a chunk's values as JSON.
+//! types stay, and [`OnDrift`] says what becomes of values that do not fit. [`json`] spells a
+//! chunk's values as JSON.
 //!
 //! ```
 //! use bucketline_schema::{Overrides, Seen, Shape};

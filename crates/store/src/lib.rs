@@ -60,5 +60,5 @@ pub use outbox::Outbox;
 pub use place::Place;
 pub use staged::Staged;
 pub use store::{Probe, Store, Upload};
-pub use transfer::{checksum, read_all};
+pub use transfer::{checksum, read_all, read_checksum};
 pub use trial::{Ability, Trial, try_abilities};

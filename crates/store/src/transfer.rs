@@ -1,5 +1,7 @@
 //! Moving whole objects through this process.
 
+use std::ops::Range;
+
 use bucketline_core::{Crc32c, Error, ErrorKind, ObjectInfo, Result};
 use bytes::Bytes;
 use futures::{StreamExt, TryStreamExt, stream, stream::BoxStream};
@@ -14,10 +16,19 @@ pub async fn read_all(store: &dyn Store, object: &ObjectInfo) -> Result<Bytes> {
 
 /// The CRC32C of an object. It is read for that only if its store lists none.
 pub async fn checksum(store: &dyn Store, object: &ObjectInfo) -> Result<Crc32c> {
-    if let Some(listed) = object.crc32c {
-        return Ok(listed);
+    match object.crc32c {
+        Some(listed) => Ok(listed),
+        None => read_checksum(store, object, None).await,
     }
-    let (mut pieces, mut sum) = (store.read(object, None), Crc32c::default());
+}
+
+/// Reads a `range` of an object, or all of it, for its CRC32C.
+pub async fn read_checksum(
+    store: &dyn Store,
+    object: &ObjectInfo,
+    range: Option<Range<u64>>,
+) -> Result<Crc32c> {
+    let (mut pieces, mut sum) = (store.read(object, range), Crc32c::default());
     while let Some(bytes) = pieces.try_next().await? {
         sum.update(&bytes);
     }

@@ -91,6 +91,12 @@ impl State {
                 let retried =
                     pipeline::retry(&context.connector, &place, object.as_ref(), if_exists).await?;
                 print(context, &retried)?;
+                if retried.actions_done + retried.actions_parked == 0 && !retried.reopened {
+                    tracing::info!(
+                        "there is no parked action and no rejected object to retry. A rejected \
+                         record is not read again: correct it, and send it in a new object"
+                    );
+                }
                 return Ok(Done::remarkable_if(retried.actions_parked > 0));
             }
             Self::Reset { location, .. } if context.common.dry_run => {

@@ -36,8 +36,7 @@ pub fn query(
         None => (format!("{folder}/**/{run}*{extension}"), ""),
     };
     let is_moved = settings.after_write.as_ref().is_some_and(Action::removes_source);
-    let hive = summary.partitions.get(resource).filter(|_| !is_moved);
-    let hive = hive.map(|keys| hive_options(keys)).unwrap_or_default();
+    let hive = summary.partitions.get(resource).map(|keys| hive_options(keys)).unwrap_or_default();
     let (function, dialect) = match encoding.format() {
         Format::Parquet => ("read_parquet", ""),
         Format::Avro => ("read_avro", ""),

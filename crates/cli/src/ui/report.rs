@@ -82,10 +82,16 @@ pub fn remarks(unused_types: &[&str], counts: &Counts, rejecting: Option<&Reject
     }
     if let Some(Rejecting { place, .. }) = rejecting.filter(|_| counts.rejected > 0) {
         warn!("{} went to {}", count(counts.rejected, "reject"), place.uri());
+        if let broken @ 1.. = counts.rejected - counts.rejected_rows {
+            warn!(
+                "{} could not be read to the end, and all the rest of each is one reject",
+                count(broken, "object")
+            );
+        }
     }
     if counts.rows_rescued > 0 {
         warn!(
-            "the column _rescued holds values of {} that fit no other",
+            "values of {} fit no published type: the column _rescued holds them, by column name",
             count(counts.rows_rescued, "record")
         );
     }

@@ -19,7 +19,7 @@ pub(super) enum Ending {
         consumed: bool,
     },
     /// The rest, from this place on, was rejected.
-    Broken(Cursor),
+    Broken(Cursor, Option<Crc32c>),
     /// The generation vanished, with its records before this place delivered.
     Missing(Cursor),
 }
@@ -95,8 +95,8 @@ impl Backlog {
                 Ending::Finished { crc32c, consumed, .. } => {
                     Entry { crc32c, consumed, ..Entry::new(&object.info, None) }
                 }
-                Ending::Broken(at) => {
-                    Entry { rejected: true, ..Entry::new(&object.info, Some(at)) }
+                Ending::Broken(at, crc32c) => {
+                    Entry { crc32c, rejected: true, ..Entry::new(&object.info, Some(at)) }
                 }
                 Ending::Missing(at) if at == Cursor::default() => return None,
                 Ending::Missing(at) => Entry::new(&object.info, Some(at)),

@@ -6,14 +6,15 @@ use async_trait::async_trait;
 use bucketline_checkpoint::Ledger;
 use bucketline_core::{Crc32c, Error, ErrorKind, Generation, ObjectInfo, Result, parse_choice};
 use bucketline_reader::{Cursor, Seen, Skip};
-use bucketline_store::{Store, checksum};
+use bucketline_store::{Store, checksum, read_checksum};
 use serde::{Deserialize, Serialize};
 
 /// What to do with a new generation of an object that was read before.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum OnChange {
-    /// Read it, unless its size and checksum are the same.
+    /// Read it, unless its size and checksum are the same. If it only adds to an object whose end
+    /// was rejected, read on from there.
     #[default]
     Reread,
     /// Read it, even if they are the same.
@@ -76,6 +77,16 @@ impl Entry {
             _ => Ok(false),
         }
     }
+
+    /// Whether `info` holds those bytes and more, as a cut-off upload does once it is repeated.
+    async fn is_start_of(&self, store: &dyn Store, info: &ObjectInfo) -> Result<bool> {
+        match self.crc32c {
+            Some(known) if self.size < info.size => {
+                Ok(read_checksum(store, info, Some(0..self.size)).await? == known)
+            }
+            _ => Ok(false),
+        }
+    }
 }
 
 /// The ledger, with the objects that were read since the last commit on top.
@@ -106,37 +117,61 @@ impl Memory {
             (entry, _) => Ok(entry.cloned()),
         }
     }
+
+    /// What to do with `info`, which has taken the name of the generation that `entry` is about.
+    async fn succeed(
+        &self,
+        entry: Entry,
+        store: &dyn Store,
+        info: &ObjectInfo,
+    ) -> Result<Result<Cursor, Skip>> {
+        let (uri, is_same) = (store.uri(&info.name), entry.has_content_of(store, info).await?);
+        let has_given_records = entry.at != Some(Cursor::default());
+        match self.on_change {
+            _ if entry.consumed && is_same => tracing::warn!(
+                "{uri} has the content of an object that was read, and then moved or deleted by \
+                 --after-read: its records count as new"
+            ),
+            _ if entry.consumed => {}
+            _ if is_same => {
+                let heir = Entry { generation: info.generation, ..entry.clone() };
+                self.heirs.lock().expect("pushing does not panic").push((uri, heir));
+                return Ok(entry.rest(Skip::SameContent));
+            }
+            OnChange::Ignore => return Ok(Err(Skip::Changed)),
+            OnChange::Fail => {
+                return Err(Error::conflict(format!(
+                    "{uri} has changed since it was read: pass --on-change reread or ignore"
+                )));
+            }
+            _ if !has_given_records => {}
+            _ if entry.rejected && entry.is_start_of(store, info).await? => {
+                // Until their commit, a redo would drop the records before that place.
+                let is_committed = !self.uncommitted.contains_key(&uri);
+                return Ok(entry.at.filter(|_| is_committed).ok_or(Skip::TooNew));
+            }
+            _ => tracing::warn!(
+                "{uri} has changed since it was read: all its records count as new (see --on-change)"
+            ),
+        }
+        Ok(Ok(Cursor::default()))
+    }
 }
 
 #[async_trait]
 impl Seen for Memory {
     async fn resume(&self, store: &dyn Store, info: &ObjectInfo) -> Result<Result<Cursor, Skip>> {
-        let uri = store.uri(&info.name);
         let whole = Ok(Ok(Cursor::default()));
-        let Some(entry) = self.entry(&uri).await? else { return whole };
-        if entry.generation == info.generation {
-            return Ok(entry.rest(Skip::AlreadyRead));
-        }
-        if entry.consumed || self.on_change == OnChange::Always {
-            return whole;
-        }
-        match entry.has_content_of(store, info).await {
-            Ok(true) => {
-                let heir = Entry { generation: info.generation, ..entry.clone() };
-                self.heirs.lock().expect("pushing does not panic").push((uri, heir));
-                return Ok(entry.rest(Skip::SameContent));
+        match self.entry(&store.uri(&info.name)).await? {
+            Some(entry) if entry.generation == info.generation => Ok(entry.rest(Skip::AlreadyRead)),
+            Some(entry) if self.on_change != OnChange::Always => {
+                match self.succeed(entry, store, info).await {
+                    // It has gone again already, which reading it will report.
+                    Err(error) if error.kind() == ErrorKind::NotFound => whole,
+                    outcome => outcome,
+                }
             }
-            Ok(false) => {}
-            // It has gone again already, which reading it will report.
-            Err(error) if error.kind() == ErrorKind::NotFound => return whole,
-            Err(error) => return Err(error),
-        }
-        match self.on_change {
-            OnChange::Reread | OnChange::Always => whole,
-            OnChange::Ignore => Ok(Err(Skip::Changed)),
-            OnChange::Fail => Err(Error::conflict(format!(
-                "{uri} has changed since it was read: pass --on-change reread or ignore"
-            ))),
+            _ => whole,
         }
     }
 }

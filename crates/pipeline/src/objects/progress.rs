@@ -28,7 +28,7 @@ impl Objects {
             }
             Event::Broken(object, cause) => {
                 let at = self.backlog.cursor();
-                self.backlog.end(Ending::Broken(at));
+                self.backlog.end(Ending::Broken(at, object.info.crc32c));
                 self.tally.rejected(crate::RejectKind::Object);
                 self.left.entry(object.resource.clone()).and_modify(|left| *left -= 1);
                 let rejected = vec![Rejected::rest(&object, at, &cause)];

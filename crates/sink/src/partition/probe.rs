@@ -1,10 +1,10 @@
 //! One field that folders are named after.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, slice};
 
 use arrow_schema::TimeUnit;
 use bucketline_layout::Period;
-use bucketline_schema::{Moment, json};
+use bucketline_schema::{Moment, RESCUED, json};
 use jiff::{SignedDuration, Timestamp, civil::date, tz::TimeZone};
 
 pub(super) struct Probe {
@@ -15,22 +15,58 @@ pub(super) struct Probe {
     /// The type that all values so far have in JSON, or `json` if they differ.
     pub type_name: Option<&'static str>,
     /// The values that a period was asked of, but that are no time.
-    pub misfits: u64,
+    misfits: u64,
+    /// The first of those.
+    misfit: String,
 }
 
 impl Probe {
     pub fn new(path: &[String], period: Option<Period>) -> Self {
-        Self { path: path.into(), dotted: path.join("."), period, type_name: None, misfits: 0 }
+        Self {
+            path: path.into(),
+            dotted: path.join("."),
+            period,
+            type_name: None,
+            misfits: 0,
+            misfit: String::new(),
+        }
     }
 
     /// Updates `found` with a top-level member of the record.
     #[inline]
     pub fn look<'a>(&self, name: &[u8], value: &'a [u8], found: &mut Option<&'a [u8]>) {
+        let own = found.filter(|it| *it != b"null");
         if name == self.dotted.as_bytes() {
-            *found = Some(value);
+            *found = if self.period.is_some() && value == b"null" { own } else { Some(value) };
         } else if self.path.len() > 1 && name == self.path[0].as_bytes() {
-            *found = found.filter(|it| *it != b"null").or(json::descend(value, &self.path[1..]));
+            *found = own.or(json::descend(value, &self.path[1..]));
+        } else if self.period.is_some() && name == RESCUED.as_bytes() {
+            // A time that fits no published type is still the record's time.
+            let paths = [slice::from_ref(&self.dotted), &self.path];
+            *found = own.or_else(|| paths.iter().find_map(|path| json::descend(value, path)));
         }
+    }
+
+    /// What a user would not expect of the folders.
+    pub fn warning(&self) -> Option<String> {
+        let Self { dotted, misfits, misfit, .. } = self;
+        let advice = match misfit.as_bytes() {
+            _ if self.type_name.is_none() => {
+                return Some(format!(
+                    "no record has a value in `{dotted}`, so all are in its null partition (a \
+                     folder such as dt=day(ts) is no field: write it out again)"
+                ));
+            }
+            [] => return None,
+            [b'"', ..] => format!(
+                "--type {dotted}=date, datetime or timestamp reads other spellings, and refuses bad ones"
+            ),
+            _ => "a number is no time, as it does not say its unit".into(),
+        };
+        Some(format!(
+            "`{dotted}` is not an ISO 8601 time in {misfits} of the records, which are in its null \
+             partition; the first has {misfit} ({advice})"
+        ))
     }
 
     /// What a folder shows for the JSON `value`, before it is escaped. `None` is null.
@@ -42,6 +78,9 @@ impl Probe {
         let text = json::text(value);
         let Some(period) = self.period else { return Some(text) };
         let shown = str::from_utf8(&text).ok().and_then(|text| period_of(text, period, zone));
+        if shown.is_none() && self.misfits == 0 {
+            self.misfit = format!("{:.60}", String::from_utf8_lossy(value));
+        }
         self.misfits += u64::from(shown.is_none());
         shown.map(|text| text.into_bytes().into())
     }

@@ -16,8 +16,9 @@ use bucketline_core::{Error, Result};
 use bucketline_encode::json_lines;
 use bucketline_layout::{Context, PartitionKey, Period, fit_folders, hive};
 use bucketline_manifest::{Column, Moved};
-use bucketline_schema::{Chunk, Kind, json, type_name};
+use bucketline_schema::{Chunk, Kind, RESCUED, json, type_name};
 use bytes::Bytes;
+use indexmap::IndexSet;
 use memchr::memchr_iter;
 
 use super::{
@@ -96,18 +97,8 @@ impl Router {
 
     /// Says what a user would not expect of the folders.
     pub fn warn(&self) {
-        for Probe { dotted, type_name, misfits, .. } in &self.probes {
-            if type_name.is_none() {
-                tracing::warn!(
-                    "no record has a value in `{dotted}`, so all are in its null partition"
-                );
-            } else if *misfits > 0 {
-                tracing::warn!(
-                    "`{dotted}` is not an ISO 8601 time in {misfits} of the records, which are in \
-                     its null partition (a number is no time, as it does not say its unit)"
-                );
-            }
-        }
+        let warnings: IndexSet<_> = self.probes.iter().filter_map(Probe::warning).collect();
+        warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
         if self.shortened > 0 {
             tracing::warn!(
                 "values too long for a name were cut short in {} of the folders, and other tools \
@@ -157,7 +148,10 @@ impl Router {
         let fields = batch.schema_ref().fields();
         let is_probed = |at: &usize| {
             let name = fields[*at].name();
-            self.probes.iter().any(|probe| probe.dotted == *name || probe.path[0] == *name)
+            let has_rescued = name == RESCUED && batch.column(*at).null_count() < batch.num_rows();
+            self.probes.iter().any(|it| {
+                it.dotted == *name || it.path[0] == *name || (has_rescued && it.period.is_some())
+            })
         };
         let probed: Vec<_> = (0..fields.len()).filter(is_probed).collect();
         batch.project(&probed).map_err(failed)
@@ -166,7 +160,8 @@ impl Router {
     fn assign_batch(&mut self, batch: &RecordBatch, routed: &mut Routed) -> Result<()> {
         let zone = &self.shared.plan.rules.zone;
         let typed = self.probes.iter().map(|probe| Typed::new(batch, probe, zone));
-        let Some(typed) = typed.collect::<Option<Vec<_>>>() else {
+        let typed = typed.collect::<Option<Vec<_>>>();
+        let Some(typed) = typed.filter(|_| batch.column_by_name(RESCUED).is_none()) else {
             return self.assign(&spell(batch)?, routed);
         };
         let sign = |row: usize, signature: &mut Signature| {

@@ -61,9 +61,9 @@ fn put(value: impl ToByteSlice, place: &mut [u8]) {
 }
 
 fn boolean(text: &str) -> Option<bool> {
-    let is_any = |words: [&str; 2]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
-    let value = is_any(["true", "1"]);
-    (value || is_any(["false", "0"])).then_some(value)
+    let is_any = |words: [&str; 5]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
+    let value = is_any(["true", "t", "yes", "y", "1"]);
+    (value || is_any(["false", "f", "no", "n", "0"])).then_some(value)
 }
 
 fn integer<T: TryFrom<i128>>(text: &str) -> Option<T> {
