@@ -31,7 +31,8 @@ pub fn pick<T: Copy>(choices: &[T], number: u8) -> T {
 }
 
 impl Shared {
-    /// Panics if cutting `data` into small blocks, or resuming it, changes its types or rows.
+    /// Panics if cutting `data` into small blocks, or resuming it, changes its types or rows,
+    /// or whether it can be read.
     pub fn check(&self, format: Format, mut options: Options, data: &[u8]) {
         options.format = Some(format);
         options.rejects = self.rejects;
@@ -42,9 +43,11 @@ impl Shared {
         options.block_size = 1 << 16;
         let whole = self.split(&options, data, Position::default()).and_then(|it| self.read(&it));
         options.block_size = 1 + usize::from(self.block_size);
-        let Ok(blocks) = self.split(&options, data, Position::default()) else { return };
-        let (Ok(whole), Ok(cut)) = (whole, self.read(&blocks)) else { return };
-        assert_eq!(whole, cut);
+        let blocks = self.split(&options, data, Position::default());
+        let cut = blocks.as_ref().map_err(Clone::clone).and_then(|it| self.read(it));
+        // Of several faults, each reading may meet another first.
+        assert_eq!(whole.as_ref().ok(), cut.as_ref().ok(), "{whole:?} against {cut:?}");
+        let (Ok(whole), Ok(blocks)) = (whole, blocks) else { return };
         if let Some(last) = blocks.get(usize::from(self.resume_at) % blocks.len().max(1)) {
             let before = blocks.iter().take_while(|it| !std::ptr::eq(*it, last)).chain([last]);
             let rest = self.split(&options, data, last.end()).expect("a block's end resumes");

@@ -70,6 +70,17 @@ fn the_manifest_names_objects_where_they_end_up() {
 }
 
 #[test]
+fn a_reader_is_told_of_objects_that_were_moved_out_of_their_root() {
+    let world = world();
+    let run = world.command("run gs://raw/in gs://lake/out --run-id a --after-write");
+    run.arg("mv gs://lake/done/").run().ok();
+    world.run("run gs://raw/in gs://lake/out --run-id b").ok();
+    assert_eq!(world.run("cat gs://lake/out").ok().says("gs://lake/done/").records().len(), 3);
+    world.run("cat gs://lake/out --run a").code(1).says("--after-write moved it");
+    assert!(!world.run("cat gs://lake/out --run b").ok().stderr.contains("gs://lake/done/"));
+}
+
+#[test]
 fn wrong_actions_are_refused_before_anything_is_written() {
     for (flag, action, cause) in [
         ("--after-write", "rm", "cannot be rm"),
@@ -94,15 +105,15 @@ fn an_archive_inside_the_source_is_not_read_again() {
         let world = world();
         let run = || {
             let run = world.command(&format!("run {source} out --state st --json --after-read"));
-            run.arg(format!("mv {source}/done/")).run().ok().json()["rows_written"].clone()
+            run.arg(format!("mv {source}/done/")).run().ok()
         };
         world.put(&format!("{source}/eu/day.csv"), "id\n1\n2\n");
         world.put(&format!("{source}/us/day.csv"), "id\n3\n");
-        assert_eq!([run(), run()], [3, 0]);
+        assert_eq!([run(), run()].map(|it| it.json()["rows_written"].clone()), [3, 0]);
         assert_eq!(world.names(source), ["done/eu/day.csv", "done/us/day.csv"]);
         // What takes the name of an archived object is new, even with the same bytes.
         world.put(&format!("{source}/us/day.csv"), "id\n3\n");
-        assert_eq!(run(), 1);
+        assert_eq!(run().says("its records count as new").json()["rows_written"], 1);
     }
 }
 

@@ -68,3 +68,12 @@ fn refusals_name_their_flag() {
     world.run("cat t.json --json-path /items").code(1).says("--json-path /items");
     assert_eq!(world.run("cat t.csv --encoding windows-1252").ok().json()["b"], "café");
 }
+
+#[test]
+fn the_text_null_in_a_json_column_stays_apart_from_an_empty_field() {
+    let world = World::new();
+    world.put("t.csv", "id,doc\n1,null\n2,\n");
+    world.run("run t.csv t.parquet --type doc=json").ok();
+    let docs = crate::support::records(&world, "t.parquet").into_iter().map(|it| it["doc"].clone());
+    assert_eq!(Vec::from_iter(docs), [json!("null"), json!(null)]);
+}

@@ -110,6 +110,20 @@ fn a_server_that_lacks_batches_is_soon_sent_none() {
 }
 
 #[test]
+fn a_refused_batch_is_not_taken_for_a_delete_whose_answer_was_lost() {
+    let world = world();
+    world.server.inject(batched(Kind::Delete).always(), Fault::Status(400));
+    world.server.before(|request, server| {
+        if request.kind == Kind::Delete && !request.batched {
+            server.delete("raw", &request.name);
+        }
+        None
+    });
+    world.run("rm -r gs://raw/in --concurrency 4").says("deleted 0 objects");
+    assert!(world.server.requests().iter().any(|it| it.faulted));
+}
+
+#[test]
 fn a_throttled_move_comes_down_to_one_object_at_a_time() {
     let world = world();
     let mut refused = std::collections::HashSet::new();

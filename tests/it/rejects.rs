@@ -57,6 +57,14 @@ fn past_the_budget_nothing_is_committed() {
 }
 
 #[test]
+fn a_file_that_could_not_hold_the_rejects_is_refused() {
+    for name in ["bad.txt", "bad.csv", "bad.parquet"] {
+        let run = mixed_world().run(&format!("run gs://raw/in out --rejects {name}"));
+        run.code(2).says("--rejects are written as JSON");
+    }
+}
+
+#[test]
 fn a_rejected_object_is_skipped_until_it_is_retried() {
     let world = World::new();
     world.put("in/wide.csv", "a,b,c\n1,2,3\n");

@@ -55,6 +55,17 @@ def test_the_printed_query_follows_moved_objects(tmp_path: Path, has_state: bool
     assert found == [(row["id"],) for row in ROWS]
 
 
+def test_the_printed_query_follows_one_moved_file(tmp_path: Path) -> None:
+    moving = ["--after-write", f"mv {tmp_path}/moved/"]
+    query = printed_query(ndjson(tmp_path, ROWS), tmp_path / "all.parquet", *moving)
+    assert len(sql(query).fetchall()) == len(ROWS)
+
+
+def test_the_printed_query_keeps_the_types_of_moved_folders(tmp_path: Path) -> None:
+    flags = ["--to", "parquet", "--partition-by", KEYS, "--after-write", f"mv {tmp_path}/moved/"]
+    assert select("id, zip, n, dt, hr", write(ndjson(tmp_path, ROWS), *flags)) == expected()
+
+
 @pytest.mark.parametrize("roll", [(), ("--roll-records", "2")])
 def test_the_printed_query_reads_no_other_run(tmp_path: Path, roll: tuple[str, ...]) -> None:
     source = ndjson(tmp_path, ROWS)

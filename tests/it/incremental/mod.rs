@@ -6,6 +6,7 @@ mod feeds;
 mod gc;
 mod kills;
 mod positions;
+mod repairs;
 mod retries;
 mod rolling;
 mod state;

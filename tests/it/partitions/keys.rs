@@ -34,10 +34,38 @@ fn what_is_no_time_keeps_its_row_in_the_null_partition() {
     let world = World::new();
     let times = [json!(1740871800), json!("yesterday"), json!(null), json!("2025-03-01")];
     world.put("e.ndjson", ndjson(times.map(|ts| json!({"ts": ts}))));
-    world.run("run e.ndjson out --partition-by dt=day(ts)").ok().says("time in 2 of the records");
+    let run = world.run("run e.ndjson out --partition-by dt=day(ts)").ok();
+    run.says("time in 2 of the records").says("the first has 1740871800 (a number is no time");
     assert_eq!(folders(&world, "out"), ["e/dt=2025-03-01".into(), format!("e/dt={NULL}")]);
     assert_eq!(cat(&world, "out"), cat(&world, "e.ndjson"));
     world.run("run e.ndjson typo --partition-by tz").ok().says("no record has a value in `tz`");
+}
+
+#[test]
+fn a_field_that_is_no_time_is_warned_of_once() {
+    let world = World::new();
+    world.put("e.ndjson", "{\"ts\":\"1 March\"}\n");
+    let log = world.run("run e.ndjson out --partition-by dt=day(ts),hr=hour(ts)").ok().stderr;
+    assert_eq!(log.matches("the first has \"1 March\" (--type ts=").count(), 1, "{log}");
+}
+
+#[test]
+fn a_time_that_is_rescued_from_its_column_still_names_the_folder() {
+    for format in ["parquet", "csv"] {
+        let world = World::new();
+        for (name, ts, code) in
+            [("a", "2025-03-01T10:00:00Z", 0), ("b", "2025-03-02T23:30:00-05:00", 3)]
+        {
+            world.put(
+                &format!("in/{name}.ndjson"),
+                ndjson([json!({"ts": ts}), json!({"ts": null})]),
+            );
+            let run = format!("run in out --state st --to {format} --partition-by dt=day(ts)");
+            world.run(&run).code(code);
+        }
+        let days = ["2025-03-01", "2025-03-03", NULL, NULL];
+        assert_eq!(folders(&world, "out"), days.map(|day| format!("in/dt={day}")), "{format}");
+    }
 }
 
 #[test]

@@ -150,7 +150,7 @@ fn an_asked_type_takes_any_exact_spelling() {
         (values(r#""7"|-128"#), "int8", "7|-128"),
         (cells("1.500|-.5|3"), "decimal(4,2)", "1.50|-0.50|3.00"),
         (cells("0.1|NaN"), "float32", "0.1|NaN"),
-        (cells("1|false"), "bool", "true|false"),
+        (cells("1|false|t|F|Yes|n"), "bool", "true|false|true|false|true|false"),
         (cells("1|true"), "string", r#""1"|"true""#),
         (values(r#"1.50|{"a": 1}|"x""#), "string", r#""1.50"|"{\"a\":1}"|"x""#),
         (values(r#"{"a":1}|"x""#), "json", r#"{"a":1}|"x""#),

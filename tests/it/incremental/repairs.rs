@@ -1,0 +1,85 @@
+//! Objects whose end was rejected, and what is sent under their names afterwards.
+
+use serde_json::json;
+
+use super::{JOB, LAKE, assert_landed, csv, watch};
+use crate::{
+    harness::{World, eventually},
+    support::{await_reading, backdate, committed, everywhere, gzip, ids, ndjson, wide},
+};
+
+const RECORDS: u64 = 1500;
+
+/// A compressed file of several blocks, and two cuts of it that each hold some whole records.
+fn uploads() -> [Vec<u8>; 3] {
+    let whole = gzip(ndjson(wide(0..RECORDS)));
+    [2, 3, 4].map(|quarters| whole[..whole.len() * quarters / 4].to_vec())
+}
+
+#[test]
+fn a_cut_off_upload_that_is_repeated_is_read_on_from_where_it_broke() {
+    everywhere(|world, source, destination| {
+        let mut landed = 0;
+        for (upload, code) in uploads().iter().zip([3, 3, 0]) {
+            world.put(&format!("{source}/a.ndjson.gz"), upload);
+            let run = world.run(&format!("run {source} {destination} --state st --rejects bad"));
+            let warns = run.code(code).stderr.contains("could not be read to the end");
+            assert_eq!(warns, code == 3);
+            let now = committed(world, destination).len();
+            assert!(now > landed, "{now} after {landed}");
+            landed = now;
+        }
+        assert_landed(world, destination, 0..RECORDS);
+    });
+}
+
+#[test]
+fn a_repeat_waits_for_the_commit_of_the_records_before_the_cut() {
+    let (world, [cut, _, whole]) = (World::new(), uploads());
+    world.put("gs://raw/in/a.ndjson.gz", cut);
+    let process = watch(&world, "--rejects bad");
+    await_reading(&world);
+    world.put("gs://raw/in/a.ndjson.gz", whole);
+    await_reading(&world);
+    process.stop().code(3);
+    let process = watch(&world, "--rejects bad --roll-idle 50ms");
+    eventually(|| world.manifests(LAKE).len() == 2);
+    process.stop();
+    assert_landed(&world, LAKE, 0..RECORDS);
+}
+
+#[test]
+fn a_corrected_file_is_read_on_only_if_it_starts_with_the_broken_one() {
+    let broken = csv(0..2) + "2,\"to";
+    for (corrected, expected, warns) in [
+        (broken.clone() + "rn\"\n", vec![0, 1, 2], false),
+        (csv(5..12), Vec::from_iter((0..2).chain(5..12)), true),
+    ] {
+        let world = World::new();
+        let run = || world.run(&format!("{JOB} --rejects bad"));
+        world.put("gs://raw/in/a.csv", &broken);
+        run().code(3);
+        world.put("gs://raw/in/a.csv", corrected);
+        assert_eq!(run().ok().stderr.contains("all its records count as new"), warns);
+        assert_eq!(ids(&committed(&world, LAKE)), expected);
+    }
+}
+
+#[test]
+fn a_broken_local_file_that_is_touched_is_not_read_again() {
+    let world = World::new();
+    let run = || world.run("run in out --state st --rejects bad --json");
+    world.put("in/a.csv", csv(0..2) + "2,\"torn");
+    run().code(3);
+    backdate(&world, "in/a.csv");
+    assert_eq!(run().ok().json()["rows_written"], json!(0));
+    assert_landed(&world, "out", 0..2);
+}
+
+#[test]
+fn a_retry_says_that_it_does_not_bring_rejected_records_back() {
+    let world = World::new();
+    world.put("in/a.csv", csv(0..2) + "2,one,too many\n");
+    world.run("run in out --state st --rejects bad").code(3);
+    world.run("state retry st").ok().says("send it in a new object");
+}
