@@ -72,11 +72,17 @@ fn the_manifest_names_objects_where_they_end_up() {
 #[test]
 fn a_reader_is_told_of_objects_that_were_moved_out_of_their_root() {
     let world = world();
-    let run = world.command("run gs://raw/in gs://lake/out --run-id a --after-write");
+    let run =
+        world.command("run gs://raw/in gs://lake/out --run-id a --partition all --after-write");
     run.arg("mv gs://lake/done/").run().ok();
     world.run("run gs://raw/in gs://lake/out --run-id b").ok();
     assert_eq!(world.run("cat gs://lake/out").ok().says("gs://lake/done/").records().len(), 3);
-    world.run("cat gs://lake/out --run a").code(1).says("--after-write moved it");
+    for source in ["out", "out/in", "out/in/all"] {
+        world
+            .run(&format!("cat gs://lake/{source} --run a"))
+            .code(1)
+            .says("--after-write moved it");
+    }
     assert!(!world.run("cat gs://lake/out --run b").ok().stderr.contains("gs://lake/done/"));
 }
 

@@ -76,4 +76,6 @@ fn the_text_null_in_a_json_column_stays_apart_from_an_empty_field() {
     world.run("run t.csv t.parquet --type doc=json").ok();
     let docs = crate::support::records(&world, "t.parquet").into_iter().map(|it| it["doc"].clone());
     assert_eq!(Vec::from_iter(docs), [json!("null"), json!(null)]);
+    world.run("run t.parquet back.csv").ok();
+    assert_eq!(world.text("back.csv"), world.text("t.csv"));
 }

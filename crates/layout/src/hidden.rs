@@ -10,7 +10,7 @@ pub(crate) const MARKS: [char; 2] = ['_', '.'];
 pub fn is_hidden(path: &str) -> bool {
     let is_marked = |part: &str| part.starts_with(MARKS) && !matches!(part, "." | "..");
     let is_partition = |part: &str| part.starts_with('_') && part.contains('=');
-    let (folders, file) = path.rsplit_once('/').unwrap_or(("", path));
+    let (folders, file) = crate::split_folder(path);
     is_marked(file) || folders.split('/').any(|part| is_marked(part) && !is_partition(part))
 }
 

@@ -33,8 +33,7 @@ pub fn unescape(text: &str) -> Option<String> {
 /// The columns that the `key=value` folders of an object's name hold, outermost first.
 /// What follows the last `/` is the object itself, and is not looked at.
 pub fn columns(name: &str) -> Vec<(String, Option<String>)> {
-    let folders = name.rsplit_once('/').map_or("", |(folders, _)| folders);
-    let pairs = folders.split('/').filter_map(|folder| folder.split_once('='));
+    let pairs = crate::split_folder(name).0.split('/').filter_map(|folder| folder.split_once('='));
     let named = pairs.filter(|(key, _)| !key.is_empty());
     named.map(|(key, value)| (decode(key), unescape(value))).collect()
 }

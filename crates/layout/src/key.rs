@@ -80,7 +80,7 @@ pub fn staging_key(job: &Id, epoch: u64, write: &Id, number: usize) -> String {
 /// An id that a user chose looks like any other file name, and is not recognised. Nor is
 /// a flat name with the UUID of another writer.
 pub fn is_write_name(name: &str) -> Option<Id> {
-    let file = name.rsplit('/').next()?;
+    let file = crate::split_folder(name).1;
     if let Some((_, rest)) = file.rsplit_once(FLAT_MARK) {
         let (uuid, number) = rest.split_once('.')?.0.rsplit_once('-')?;
         return number.parse::<u64>().ok().and_then(|_| Id::from_uuid(uuid));

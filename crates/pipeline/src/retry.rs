@@ -67,7 +67,7 @@ async fn retry_one(
     if let (Some(object), Some(uri)) = (object, uri)
         && let Some(entry) = checkpoint.ledger().get::<Entry>(&uri).await?.filter(|it| it.rejected)
     {
-        checkpoint.ledger().insert(&uri, &Entry { rejected: false, ..entry });
+        checkpoint.ledger().insert(&uri, &Entry { rejected: false, torn: entry.at, ..entry });
         saved.position.half_read.insert(Hint::new(object.store.bucket(), &object.name));
         retried.reopened = true;
     }

@@ -102,7 +102,7 @@ impl Finder {
 
     fn judge_name(&self, name: &str) -> Option<Skip> {
         let below = name.strip_prefix(&self.place.folder());
-        let path = below.unwrap_or_else(|| name.rsplit('/').next().unwrap_or(name));
+        let path = below.unwrap_or_else(|| bucketline_layout::split_folder(name).1);
         let is_output = self.outputs.iter().any(|output| name.starts_with(output));
         (is_output.then_some(Skip::Output))
             .or_else(|| self.filter.not_data(below?))

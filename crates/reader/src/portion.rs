@@ -1,6 +1,6 @@
 //! Cuts a decoded block at any record. Places count rejects as well as rows. No I/O.
 
-use bucketline_decode::Output;
+use bucketline_decode::{Output, Reject};
 use bucketline_schema::{Chunk, RESCUED};
 
 pub(crate) fn records_in(output: &Output) -> usize {
@@ -17,6 +17,7 @@ pub(crate) fn portion(output: &Output, from: usize, max_rows: usize) -> Output {
     let first = from - passed;
     let end = chunk.rows().min(first.saturating_add(max_rows));
     let rejects = rejects[passed..].iter().take_while(|reject| reject.rows_before <= end);
+    let rejects = rejects.map(|it| Reject { rows_before: it.rows_before - first, ..it.clone() });
     let chunk = chunk.slice(first, end - first);
     let rescued = match &chunk {
         Chunk::Batch(batch) if *rescued > 0 => {
@@ -24,13 +25,12 @@ pub(crate) fn portion(output: &Output, from: usize, max_rows: usize) -> Output {
         }
         _ => 0,
     };
-    Output { chunk, rejects: rejects.cloned().collect(), rescued: rescued as u64 }
+    Output { chunk, rejects: rejects.collect(), rescued: rescued as u64 }
 }
 
 #[cfg(test)]
 #[test]
 fn portions_hold_each_record_once() {
-    use bucketline_decode::Reject;
     use bucketline_schema::JsonLines;
 
     let reject = |rows_before| Reject {
@@ -48,6 +48,7 @@ fn portions_hold_each_record_once() {
             while place < 10 {
                 let part = portion(&output, place, max_rows);
                 assert!(part.chunk.rows() <= max_rows && records_in(&part) > 0);
+                assert!(part.rejects.iter().all(|it| it.rows_before <= part.chunk.rows()));
                 place += records_in(&part);
             }
             assert_eq!(place, 10, "from {start} by {max_rows}");

@@ -99,8 +99,10 @@ impl Roots {
 
     fn add(&mut self, root: &Place, write: &Committed) {
         let source = self.source.folder();
-        let is_ours =
-            |entry: &&Entry| format!("{}{}/", root.folder(), entry.name).starts_with(&source);
+        let is_ours = |entry: &&Entry| {
+            let resource = format!("{}{}/", root.folder(), entry.name);
+            resource.starts_with(&source) || source.starts_with(&resource)
+        };
         let moved = write.manifest.resources.iter().filter(|entry| entry.elsewhere).filter(is_ours);
         self.elsewhere.extend(moved.map(|entry| entry.uri.clone()));
         let mut types = HashMap::new();
@@ -148,14 +150,12 @@ impl Roots {
 
     /// Finds the manifest of an object that is a source by itself, if it may add to its records.
     pub async fn look_above(&mut self, name: &str) -> Result<()> {
-        match name.rsplit_once('/') {
-            Some((folder, _))
-                if folder.contains('=') || (is_csv(name) && is_write_name(name).is_some()) =>
-            {
-                self.load_nearest(format!("{folder}/")).await.map(drop)
-            }
-            _ => Ok(()),
+        let folder = split_folder(name).0;
+        let is_own_csv = is_csv(name) && is_write_name(name).is_some();
+        if folder.contains('=') || (is_own_csv && !folder.is_empty()) {
+            self.load_nearest(folder.into()).await?;
         }
+        Ok(())
     }
 
     pub async fn standing(&mut self, name: &str) -> Result<Standing> {

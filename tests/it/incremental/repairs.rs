@@ -66,6 +66,56 @@ fn a_corrected_file_is_read_on_only_if_it_starts_with_the_broken_one() {
 }
 
 #[test]
+fn a_file_that_was_cut_in_its_last_record_is_read_on_from_that_record() {
+    for (name, cut, rest) in [
+        ("a.csv", "id,label\n0,a\n1,b\n2", ",c\n3,d\n"),
+        ("a.ndjson", "{\"id\":0}\n{\"id\":1}\n{\"id\":", "2}\n{\"id\":3}\n"),
+        ("a.json", "[{\"id\":0},{\"id\":1},{\"id\":", "2},{\"id\":3}]"),
+    ] {
+        for (flags, retries) in
+            [("", false), ("", true), ("--after-read rm", false), ("--roll-records 1", false)]
+        {
+            everywhere(|world, source, destination| {
+                let object = format!("{source}/{name}");
+                let run = format!("run {source} {destination} --state st --rejects bad {flags}");
+                world.put(&object, cut);
+                world.run(&run).code(3);
+                world.put(&object, format!("{cut}{rest}"));
+                if retries {
+                    world.run(&format!("state retry st {object}")).ok();
+                }
+                world.run(&run).ok();
+                assert_landed(world, destination, 0..4);
+            });
+        }
+    }
+}
+
+#[test]
+fn scraps_of_a_torn_record_make_no_later_record_be_passed_over() {
+    let world = World::new();
+    let run = || world.run("run in out --state st --rejects bad");
+    let cut = "{\"id\":0,\"parts\":[\n{\"x\":1}\n,\n{\"x\":2}\n,\n{\"x\":";
+    world.put("in/a.json", cut);
+    run().code(3);
+    world.put("in/a.json", format!("{cut}3}}]}}\n{{\"id\":1}}\n{{\"id\":2}}\n"));
+    run().ok();
+    let whole = committed(&world, "out").into_iter().filter(|it| it["id"].is_u64());
+    assert_eq!(ids(&Vec::from_iter(whole)), [0, 1, 2]);
+}
+
+#[test]
+fn cat_without_state_reads_on_in_a_repeated_upload() {
+    let world = World::new();
+    world.put("gs://raw/in/a.json", "[{\"id\":0},{\"id\":");
+    let process = world.command("cat gs://raw/in --watch --poll 50ms --rejects bad").spawn();
+    await_reading(&world);
+    world.put("gs://raw/in/a.json", "[{\"id\":0},{\"id\":1}]");
+    await_reading(&world);
+    assert_eq!(ids(&process.stop().records()), [0, 1]);
+}
+
+#[test]
 fn a_broken_local_file_that_is_touched_is_not_read_again() {
     let world = World::new();
     let run = || world.run("run in out --state st --rejects bad --json");

@@ -25,7 +25,8 @@ enum Values<'a> {
     Simple(Writer<'a>),
     /// Binary, and strings in other layouts.
     Text(Writer<'a>),
-    Json(Writer<'a>),
+    /// Nested values, and JSON text with its strings.
+    Json(Writer<'a>, Option<&'a StringArray>),
 }
 
 impl<'a> Column<'a> {
@@ -37,7 +38,7 @@ impl<'a> Column<'a> {
                 Values::Simple(writer()?)
             }
             (Kind::Plain(_), _) => Values::Text(writer()?),
-            _ => Values::Json(writer()?),
+            (_, strings) => Values::Json(writer()?, strings),
         };
         Ok(Self { name: field.name(), formulas, values })
     }
@@ -48,10 +49,11 @@ impl<'a> Column<'a> {
         match &self.values {
             Values::Strings(strings) if strings.is_null(row) => return Ok(()),
             Values::Strings(strings) => return self.text(strings.value(row).as_bytes(), out),
-            Values::Simple(write) | Values::Text(write) | Values::Json(write) => write(row, out),
+            Values::Simple(write) | Values::Text(write) | Values::Json(write, _) => write(row, out),
         }
         match (&self.values, out[start]) {
             // Of all JSON values, only null starts with this letter.
+            (Values::Json(_, Some(strings)), b'n') if strings.is_valid(row) => {}
             (_, b'n') => out.truncate(start),
             (Values::Simple(_), b'"') => {
                 let end = out.len() - 1;

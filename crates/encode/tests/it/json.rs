@@ -39,8 +39,8 @@ fn numbers_keep_their_digits() {
     let odd = vec![0.1, f32::NAN, f32::INFINITY, f32::NEG_INFINITY];
     check(Float32Array::from(odd), r#"0.1 "NaN" "Infinity" "-Infinity""#);
     let half = <Float16Type as ArrowPrimitiveType>::Native::from_f32;
-    let halves = [0.1, 3.0, -0.0, f32::NAN].map(half);
-    check(Float16Array::from_iter_values(halves), r#"0.1 3.0 -0.0 "NaN""#);
+    let halves = [0.1, 10008.0, -0.0, f32::NAN].map(half);
+    check(Float16Array::from_iter_values(halves), r#"0.099975586 10008.0 -0.0 "NaN""#);
     check(decimals::<Decimal32Type>(&[-4150, 5, -5, 0], 2), "-41.50 0.05 -0.05 0.00");
     check(decimals::<Decimal64Type>(&[-12, 0], -3), "-12000 0");
     check(decimals::<Decimal128Type>(&[9_223_372_036_854_775_809], 0), "9223372036854775809");

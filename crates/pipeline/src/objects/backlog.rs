@@ -17,11 +17,24 @@ pub(super) enum Ending {
         crc32c: Option<Crc32c>,
         owed: Option<Box<Task>>,
         consumed: bool,
+        /// Where its only bad records begin, if they end it.
+        torn: Option<Cursor>,
     },
     /// The rest, from this place on, was rejected.
     Broken(Cursor, Option<Crc32c>),
     /// The generation vanished, with its records before this place delivered.
     Missing(Cursor),
+}
+
+/// Where the rejects of the current object lie.
+#[derive(Clone, Copy, Default)]
+enum Damage {
+    #[default]
+    None,
+    /// Nothing else has come from this place on.
+    From(Cursor),
+    /// Between rows, which may be scraps of one torn record: no count of them holds once it is whole.
+    Within,
 }
 
 #[derive(Default)]
@@ -31,6 +44,7 @@ pub(super) struct Backlog {
     endings: Vec<Ending>,
     /// The place in the object after those, if any of its records were taken.
     cursor: Option<Cursor>,
+    damage: Damage,
     heirs: HashMap<String, Entry>,
     /// Each holds once that many objects have ended.
     marks: VecDeque<(usize, Mark)>,
@@ -60,8 +74,23 @@ impl Backlog {
         self.marks.extend(mark.map(|mark| (self.objects.len(), mark)));
     }
 
-    pub fn move_to(&mut self, cursor: Cursor) {
-        self.cursor = Some(cursor);
+    /// Moves past some `rows` and rejects, the first of which has `rows_before` of them before it.
+    pub fn move_to(&mut self, next: Cursor, rows: usize, rows_before: Option<usize>) {
+        let from = self.cursor();
+        self.damage = match (self.damage, rows_before) {
+            (Damage::None, None) => Damage::None,
+            (Damage::None, Some(before)) if before == rows => {
+                Damage::From(Cursor { skip: from.skip + rows as u64, ..from })
+            }
+            (damage @ Damage::From(_), _) if rows == 0 => damage,
+            _ => Damage::Within,
+        };
+        self.cursor = Some(next);
+    }
+
+    /// Where the only bad records of the current object begin, if no row has followed them.
+    pub fn torn(&self) -> Option<Cursor> {
+        if let Damage::From(at) = self.damage { Some(at) } else { None }
     }
 
     /// Where reading stands in the current object.
@@ -72,7 +101,7 @@ impl Backlog {
     pub fn end(&mut self, ending: Ending) {
         self.news = true;
         self.endings.push(ending);
-        self.cursor = None;
+        (self.cursor, self.damage) = Default::default();
     }
 
     pub fn ended(&self) -> usize {
@@ -92,8 +121,8 @@ impl Backlog {
     pub fn entries(&self) -> impl Iterator<Item = (String, Entry)> {
         let ended = self.objects.iter().zip(&self.endings).filter_map(|(object, ending)| {
             let entry = match *ending {
-                Ending::Finished { crc32c, consumed, .. } => {
-                    Entry { crc32c, consumed, ..Entry::new(&object.info, None) }
+                Ending::Finished { crc32c, consumed, torn, .. } => {
+                    Entry { crc32c, consumed, torn, ..Entry::new(&object.info, None) }
                 }
                 Ending::Broken(at, crc32c) => {
                     Entry { crc32c, rejected: true, ..Entry::new(&object.info, Some(at)) }
@@ -109,7 +138,7 @@ impl Backlog {
     /// Forgets all progress since the last commit, and gives the objects to read again.
     pub fn rewind(&mut self) -> Vec<Arc<Object>> {
         self.endings.clear();
-        self.cursor = None;
+        (self.cursor, self.damage) = Default::default();
         // What a copy inherited from a generation that was read since then holds no longer.
         self.heirs.clear();
         let mut starts = HashMap::new();

@@ -57,12 +57,15 @@ pub(crate) struct Entry {
     /// The rest of this generation, from `at` on, was rejected.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub rejected: bool,
+    /// Where a bad end began that `rejected` does not stand for: a last record, or a reopened rest.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub torn: Option<Cursor>,
 }
 
 impl Entry {
     pub fn new(info: &ObjectInfo, at: Option<Cursor>) -> Self {
         let ObjectInfo { generation, size, crc32c, .. } = *info;
-        Self { generation, size, crc32c, at, consumed: false, rejected: false }
+        Self { generation, size, crc32c, at, consumed: false, rejected: false, torn: None }
     }
 
     fn rest(&self, skip: Skip) -> Result<Cursor, Skip> {
@@ -78,13 +81,15 @@ impl Entry {
         }
     }
 
-    /// Whether `info` holds those bytes and more, as a cut-off upload does once it is repeated.
-    async fn is_start_of(&self, store: &dyn Store, info: &ObjectInfo) -> Result<bool> {
-        match self.crc32c {
-            Some(known) if self.size < info.size => {
-                Ok(read_checksum(store, info, Some(0..self.size)).await? == known)
+    /// Where to go on in `info`, if those bytes had a bad end and it holds them and more, as a
+    /// cut-off upload does once it is repeated.
+    pub async fn place_in(&self, store: &dyn Store, info: &ObjectInfo) -> Result<Option<Cursor>> {
+        match (self.torn.or(self.at.filter(|_| self.rejected)), self.crc32c) {
+            (Some(at), Some(known)) if self.size < info.size => {
+                let start = read_checksum(store, info, Some(0..self.size)).await?;
+                Ok((start == known).then_some(at))
             }
-            _ => Ok(false),
+            _ => Ok(None),
         }
     }
 }
@@ -126,30 +131,29 @@ impl Memory {
         info: &ObjectInfo,
     ) -> Result<Result<Cursor, Skip>> {
         let (uri, is_same) = (store.uri(&info.name), entry.has_content_of(store, info).await?);
-        let has_given_records = entry.at != Some(Cursor::default());
+
         match self.on_change {
             _ if entry.consumed && is_same => tracing::warn!(
                 "{uri} has the content of an object that was read, and then moved or deleted by \
                  --after-read: its records count as new"
             ),
-            _ if entry.consumed => {}
             _ if is_same => {
                 let heir = Entry { generation: info.generation, ..entry.clone() };
                 self.heirs.lock().expect("pushing does not panic").push((uri, heir));
                 return Ok(entry.rest(Skip::SameContent));
             }
-            OnChange::Ignore => return Ok(Err(Skip::Changed)),
-            OnChange::Fail => {
+            OnChange::Ignore if !entry.consumed => return Ok(Err(Skip::Changed)),
+            OnChange::Fail if !entry.consumed => {
                 return Err(Error::conflict(format!(
                     "{uri} has changed since it was read: pass --on-change reread or ignore"
                 )));
             }
-            _ if !has_given_records => {}
-            _ if entry.rejected && entry.is_start_of(store, info).await? => {
+            _ if let Some(at) = entry.place_in(store, info).await? => {
                 // Until their commit, a redo would drop the records before that place.
-                let is_committed = !self.uncommitted.contains_key(&uri);
-                return Ok(entry.at.filter(|_| is_committed).ok_or(Skip::TooNew));
+                let waits = self.ledger.is_some() && self.uncommitted.contains_key(&uri);
+                return Ok(if waits { Err(Skip::TooNew) } else { Ok(at) });
             }
+            _ if entry.consumed || entry.at == Some(Cursor::default()) => {}
             _ => tracing::warn!(
                 "{uri} has changed since it was read: all its records count as new (see --on-change)"
             ),

@@ -4,7 +4,7 @@ use bucketline_checkpoint::Ledger;
 use bucketline_core::{Error, ObjectInfo, Result};
 use bucketline_reader::{Cursor, Event, Object};
 
-use super::{Counts, Entry, Objects, backlog::Ending, discover::BATCH, hint};
+use super::{Counts, Entry, Objects, OnChange, backlog::Ending, discover::BATCH, hint};
 use crate::{Rejected, Step};
 
 /// A source that keeps replacing its objects must not keep a run from ending.
@@ -23,7 +23,7 @@ impl Objects {
         }
         let object = match event {
             Event::Records { object, chunk, rejects, rescued, next } => {
-                self.backlog.move_to(next);
+                self.backlog.move_to(next, chunk.rows(), rejects.first().map(|it| it.rows_before));
                 return Ok(Some(self.tally.sift(&object, chunk, rejects, rescued, next)));
             }
             Event::Broken(object, cause) => {
@@ -41,7 +41,8 @@ impl Objects {
                     after.map(|after| after.plan(&self.finders, &hint(&object), info)).transpose();
                 let owed = owed.map_err(|error| error.context("--after-read"))?.map(Box::new);
                 let consumed = after.is_some_and(|after| after.action.removes_source());
-                self.backlog.end(Ending::Finished { crc32c, owed, consumed });
+                let torn = self.backlog.torn();
+                self.backlog.end(Ending::Finished { crc32c, owed, consumed, torn });
                 self.tally.finished(object.info.size);
                 object
             }
@@ -88,15 +89,19 @@ impl Objects {
             };
             let uri = store.uri(&hint.name);
             let Some(entry) = ledger.get::<Entry>(&uri).await? else { continue };
-            match store.head(&hint.name).await? {
-                Some(info) if entry.has_content_of(store, &info).await? => {
-                    self.position.half_read.insert(hint.clone());
-                    self.urgent.insert(hint);
+            let goes_on = match store.head(&hint.name).await? {
+                Some(info) if entry.has_content_of(store, &info).await? => true,
+                Some(info) if self.reading.on_change == OnChange::Reread => {
+                    entry.place_in(store, &info).await?.is_some()
                 }
-                _ => {
-                    self.tally.missing(uri, entry.generation);
-                    self.backlog.note_news();
-                }
+                _ => false,
+            };
+            if goes_on {
+                self.position.half_read.insert(hint.clone());
+                self.urgent.insert(hint);
+            } else {
+                self.tally.missing(uri, entry.generation);
+                self.backlog.note_news();
             }
         }
         self.committed = self.tally.counts();

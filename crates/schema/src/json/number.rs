@@ -2,12 +2,8 @@
 
 use std::iter::repeat_n;
 
-use arrow_array::{ArrowPrimitiveType, types::Float16Type};
-
 use super::short::Pen;
 use crate::digits::ZEROS;
-
-type Half = <Float16Type as ArrowPrimitiveType>::Native;
 
 #[inline(always)]
 pub(super) fn write_integer(value: impl itoa::Integer + TryInto<u32>, out: &mut Pen<'_>) {
@@ -68,14 +64,6 @@ pub(super) fn write_double(value: f64, out: &mut Pen<'_>) {
     out.take_back(2);
     out.put(&[b'.', digits[6], digits[7]]);
     out.take_back(usize::from(digits[7] == b'0'));
-}
-
-pub(super) fn write_half(value: Half, out: &mut Pen<'_>) {
-    let exact = value.to_f64();
-    let shortest = (0..5)
-        .filter_map(|decimals| format!("{exact:.decimals$e}").parse().ok())
-        .find(|&rounded| Half::from_f64(rounded) == value);
-    write_float(shortest.unwrap_or(exact), out);
 }
 
 /// Writes the integer whose text is `unscaled`, divided by ten to the power of `scale`.

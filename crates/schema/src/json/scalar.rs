@@ -4,7 +4,7 @@ use arrow_array::{Array, ArrowPrimitiveType, cast::AsArray, types::*};
 use arrow_schema::{DataType::*, IntervalUnit::*, TimeUnit::*};
 
 use super::{
-    number::{write_decimal, write_double, write_float, write_half, write_integer},
+    number::{write_decimal, write_double, write_float, write_integer},
     short::{Pen, Short, into_writer, short},
     string,
     time::{
@@ -62,7 +62,8 @@ fn numeric(array: &dyn Array) -> Option<Values<'_>> {
         UInt16 => integers::<UInt16Type>(array),
         UInt32 => integers::<UInt32Type>(array),
         UInt64 => integers::<UInt64Type>(array),
-        Float16 => each::<Float16Type>(array, write_half),
+        // Its own fewest digits would be another number to any reader: 10010 for 10008.
+        Float16 => each::<Float16Type>(array, |half, out| write_float(half.to_f32(), out)),
         Float32 => each::<Float32Type>(array, write_float),
         Float64 => each::<Float64Type>(
             array,

@@ -53,8 +53,8 @@ impl Probe {
         let advice = match misfit.as_bytes() {
             _ if self.type_name.is_none() => {
                 return Some(format!(
-                    "no record has a value in `{dotted}`, so all are in its null partition (a \
-                     folder such as dt=day(ts) is no field: write it out again)"
+                    "no record has a value in `{dotted}`, so all are in its null partition: check \
+                     the name, and give a folder that was made by dt=day(ts) as that again"
                 ));
             }
             [] => return None,
