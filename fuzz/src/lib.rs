@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arbitrary::Arbitrary;
-use bucketline_core::{Position, Result};
+use bucketline_core::{Error, Position, Result};
 use bucketline_decode::{Block, Decoded, Format, Options, Splitter};
 use bucketline_schema::{Overrides, Shape};
 use bytes::Bytes;
@@ -45,6 +45,11 @@ impl Shared {
         options.block_size = 1 + usize::from(self.block_size);
         let blocks = self.split(&options, data, Position::default());
         let cut = blocks.as_ref().map_err(Clone::clone).and_then(|it| self.read(it));
+        // The memory that Avro's values may take grows with the block size.
+        let is_cramped = |it: &Error| it.to_string().contains("--max-record-size");
+        if format == Format::Avro && cut.as_ref().is_err_and(is_cramped) {
+            return;
+        }
         // Of several faults, each reading may meet another first.
         assert_eq!(whole.as_ref().ok(), cut.as_ref().ok(), "{whole:?} against {cut:?}");
         let (Ok(whole), Ok(blocks)) = (whole, blocks) else { return };
