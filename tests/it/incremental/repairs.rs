@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{JOB, LAKE, assert_landed, csv, watch};
 use crate::{
-    harness::{World, eventually},
+    harness::World,
     support::{await_reading, backdate, committed, everywhere, gzip, ids, ndjson, wide},
 };
 
@@ -42,9 +42,8 @@ fn a_repeat_waits_for_the_commit_of_the_records_before_the_cut() {
     world.put("gs://raw/in/a.ndjson.gz", whole);
     await_reading(&world);
     process.stop().code(3);
-    let process = watch(&world, "--rejects bad --roll-idle 50ms");
-    eventually(|| world.manifests(LAKE).len() == 2);
-    process.stop();
+    assert!(committed(&world, LAKE).len() < RECORDS as usize);
+    world.run(&format!("{JOB} --rejects bad")).ok();
     assert_landed(&world, LAKE, 0..RECORDS);
 }
 

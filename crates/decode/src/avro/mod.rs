@@ -55,9 +55,10 @@ impl Cutter {
     fn next(&mut self) -> Result<Option<Block>> {
         let rows_before = self.container.rows();
         let mut bytes = Vec::with_capacity(self.last_size + self.last_size / 8);
-        let (mut rows, mut size) = (0, 0);
+        let (mut rows, mut size, mut ends) = (0, 0, Vec::new());
         while self.container.read(&mut bytes)? {
             rows = (self.container.rows() - rows_before) as usize;
+            ends.push((rows, bytes.len()));
             size = bytes.len().max(rows.saturating_mul(self.schema.width as usize));
             if size >= self.block_size || !self.container.has_more() {
                 break;
@@ -70,8 +71,14 @@ impl Cutter {
             return Err(self.origin.invalid(cause));
         }
         self.last_size = bytes.len().min(2 * self.block_size);
-        let datums =
-            Datums { schema: self.schema.clone(), bytes, rows, rows_before, room: room as u64 };
+        let datums = Datums {
+            schema: self.schema.clone(),
+            bytes,
+            ends,
+            rows,
+            rows_before,
+            room: room as u64,
+        };
         let records = Batched::new(datums, rows_before);
         Ok((rows > 0).then(|| Block::new(&self.origin, records, size, self.container.position())))
     }
@@ -81,6 +88,8 @@ impl Cutter {
 struct Datums {
     schema: Arc<Type>,
     bytes: Vec<u8>,
+    /// The records and bytes up to the end of each of the file's own blocks.
+    ends: Vec<(usize, usize)>,
     rows: usize,
     rows_before: u64,
     /// The most bytes that the items of their arrays may decode to.
@@ -95,12 +104,14 @@ impl Batch for Datums {
         };
         let mut records = Column::new(&self.schema, self.rows);
         let mut input = Input { bytes: &self.bytes, room: self.room };
-        if records.read_many(self.rows, &mut input).is_none() {
-            return Err(damaged(
-                &"it does not follow its schema, or decodes past --max-record-size",
-            ));
-        } else if !input.bytes.is_empty() {
-            return Err(damaged(&"bytes follow the last record"));
+        let mut done = 0;
+        for &(rows, end) in &self.ends {
+            let cause = "it does not follow its schema, or decodes past --max-record-size";
+            records.read_many(rows - done, &mut input).ok_or_else(|| damaged(&cause))?;
+            if self.bytes.len() - input.bytes.len() != end {
+                return Err(damaged(&"a block does not end with its last record"));
+            }
+            done = rows;
         }
         let batch = arrays::batch(records).map_err(|error| damaged(&error))?;
         let names = column_names(batch.schema_ref());

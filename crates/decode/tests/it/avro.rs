@@ -121,6 +121,7 @@ fn damage_is_an_error() {
         &longs(1, b"\x02\x04"),
         &longs(3, b"\x02\x04"),
         &longs(i64::MAX, b"\x02"),
+        &file(&json!("long"), "null", &[(1, vec![2, 0x84]), (1, vec![6])]),
         &[&whole[..], &[0x80; 3]].concat(),
         &[&whole[..], &[0x80; 30]].concat(),
     ] {
