@@ -67,7 +67,7 @@ fn a_corrected_file_is_read_on_only_if_it_starts_with_the_broken_one() {
 #[test]
 fn a_file_that_was_cut_in_its_last_record_is_read_on_from_that_record() {
     for (name, cut, rest) in [
-        ("a.csv", "id,label\n0,a\n1,b\n2", ",c\n3,d\n"),
+        ("a.csv", "id,label\n0,a\nbad\n1,b\n2", ",c\n3,d\n"),
         ("a.ndjson", "{\"id\":0}\n{\"id\":1}\n{\"id\":", "2}\n{\"id\":3}\n"),
         ("a.json", "[{\"id\":0},{\"id\":1},{\"id\":", "2},{\"id\":3}]"),
     ] {
@@ -91,16 +91,23 @@ fn a_file_that_was_cut_in_its_last_record_is_read_on_from_that_record() {
 }
 
 #[test]
-fn scraps_of_a_torn_record_make_no_later_record_be_passed_over() {
-    let world = World::new();
-    let run = || world.run("run in out --state st --rejects bad");
-    let cut = "{\"id\":0,\"parts\":[\n{\"x\":1}\n,\n{\"x\":2}\n,\n{\"x\":";
-    world.put("in/a.json", cut);
-    run().code(3);
-    world.put("in/a.json", format!("{cut}3}}]}}\n{{\"id\":1}}\n{{\"id\":2}}\n"));
-    run().ok();
-    let whole = committed(&world, "out").into_iter().filter(|it| it["id"].is_u64());
-    assert_eq!(ids(&Vec::from_iter(whole)), [0, 1, 2]);
+fn a_cut_file_that_was_misread_makes_no_later_record_be_passed_over() {
+    let scraps = "{\"parts\":[\n{\"x\":1},\n{\"x\":2},\n{\"x\":";
+    for (name, cut, rest) in [
+        ("a.json", scraps, "3}]}\n{\"id\":1}\n{\"id\":2}\n"),
+        ("a.csv", "Sales\nNorth\nid,name,x\n1,a", ",x\n2,b,y\n"),
+    ] {
+        for first in ["", "--limit 1"] {
+            let world = World::new();
+            let run = |flags| world.run(&format!("run in out --state st --rejects bad {flags}"));
+            world.put(&format!("in/{name}"), cut);
+            _ = (run(first), run(""));
+            world.put(&format!("in/{name}"), format!("{cut}{rest}"));
+            run("");
+            let whole = committed(&world, "out").into_iter().filter(|it| it["id"].is_u64());
+            assert_eq!(ids(&Vec::from_iter(whole)), [1, 2], "{name} {first}");
+        }
+    }
 }
 
 #[test]

@@ -17,24 +17,13 @@ pub(super) enum Ending {
         crc32c: Option<Crc32c>,
         owed: Option<Box<Task>>,
         consumed: bool,
-        /// Where its only bad records begin, if they end it.
+        /// Where the bad records begin that end it.
         torn: Option<Cursor>,
     },
     /// The rest, from this place on, was rejected.
     Broken(Cursor, Option<Crc32c>),
     /// The generation vanished, with its records before this place delivered.
     Missing(Cursor),
-}
-
-/// Where the rejects of the current object lie.
-#[derive(Clone, Copy, Default)]
-enum Damage {
-    #[default]
-    None,
-    /// Nothing else has come from this place on.
-    From(Cursor),
-    /// Between rows, which may be scraps of one torn record: no count of them holds once it is whole.
-    Within,
 }
 
 #[derive(Default)]
@@ -44,7 +33,8 @@ pub(super) struct Backlog {
     endings: Vec<Ending>,
     /// The place in the object after those, if any of its records were taken.
     cursor: Option<Cursor>,
-    damage: Damage,
+    /// The boundary in that object since which all records were rejected.
+    torn: Option<Cursor>,
     heirs: HashMap<String, Entry>,
     /// Each holds once that many objects have ended.
     marks: VecDeque<(usize, Mark)>,
@@ -74,23 +64,16 @@ impl Backlog {
         self.marks.extend(mark.map(|mark| (self.objects.len(), mark)));
     }
 
-    /// Moves past some `rows` and rejects, the first of which has `rows_before` of them before it.
-    pub fn move_to(&mut self, next: Cursor, rows: usize, rows_before: Option<usize>) {
-        let from = self.cursor();
-        self.damage = match (self.damage, rows_before) {
-            (Damage::None, None) => Damage::None,
-            (Damage::None, Some(before)) if before == rows => {
-                Damage::From(Cursor { skip: from.skip + rows as u64, ..from })
-            }
-            (damage @ Damage::From(_), _) if rows == 0 => damage,
-            _ => Damage::Within,
-        };
+    /// Moves past some records, which are all rejects unless it `has_rows`.
+    pub fn move_to(&mut self, next: Cursor, has_rows: bool) {
+        // A count of records may not hold once the object is whole, but a place in its bytes does.
+        let boundary = Some(self.cursor()).filter(|from| from.skip == 0);
+        self.torn = self.torn.or(boundary).filter(|_| !has_rows);
         self.cursor = Some(next);
     }
 
-    /// Where the only bad records of the current object begin, if no row has followed them.
     pub fn torn(&self) -> Option<Cursor> {
-        if let Damage::From(at) = self.damage { Some(at) } else { None }
+        self.torn
     }
 
     /// Where reading stands in the current object.
@@ -101,7 +84,7 @@ impl Backlog {
     pub fn end(&mut self, ending: Ending) {
         self.news = true;
         self.endings.push(ending);
-        (self.cursor, self.damage) = Default::default();
+        (self.cursor, self.torn) = (None, None);
     }
 
     pub fn ended(&self) -> usize {
@@ -138,7 +121,7 @@ impl Backlog {
     /// Forgets all progress since the last commit, and gives the objects to read again.
     pub fn rewind(&mut self) -> Vec<Arc<Object>> {
         self.endings.clear();
-        (self.cursor, self.damage) = Default::default();
+        (self.cursor, self.torn) = (None, None);
         // What a copy inherited from a generation that was read since then holds no longer.
         self.heirs.clear();
         let mut starts = HashMap::new();

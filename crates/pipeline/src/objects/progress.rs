@@ -23,7 +23,7 @@ impl Objects {
         }
         let object = match event {
             Event::Records { object, chunk, rejects, rescued, next } => {
-                self.backlog.move_to(next, chunk.rows(), rejects.first().map(|it| it.rows_before));
+                self.backlog.move_to(next, chunk.rows() > 0);
                 return Ok(Some(self.tally.sift(&object, chunk, rejects, rescued, next)));
             }
             Event::Broken(object, cause) => {

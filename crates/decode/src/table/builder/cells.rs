@@ -99,7 +99,9 @@ impl Builder<'_> {
             (Mode::Text, _) => self.put_text(row, written),
             _ if self.put_own(row, cell.as_bytes(), cell.len()) => true,
             // A cell that is null never comes here, so this is JSON's own.
-            (Mode::Json, Rule::Asked) if written == "null" => self.put_text(row, written),
+            (Mode::Json, Rule::Asked) if written.trim_ascii() == "null" => {
+                self.put_text(row, "null")
+            }
             (Mode::Json | Mode::List | Mode::Struct, Rule::Asked) => {
                 // The column's type bounds the recursion, so the text may nest to any depth.
                 let mut cursor = Cursor::new(written, usize::MAX);
