@@ -43,7 +43,7 @@ def ndjson(folder: Path, rows: Rows) -> Path:
 
 
 def select(columns: str, query: str) -> Rows:
-    rows: Rows = sql(f"SELECT {columns} FROM ({query}) ORDER BY id").to_arrow_table().to_pylist()
+    rows: Rows = sql(query).order("id").project(columns).to_arrow_table().to_pylist()
     return rows
 
 
