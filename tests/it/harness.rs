@@ -94,7 +94,6 @@ impl World {
 
     fn start(&self, program: PathBuf, args: &str) -> Invocation {
         let mut command = Command::new(program);
-
         command
             .current_dir(self.folder.path())
             .env_clear()

@@ -15,7 +15,6 @@
 //! ```
 
 mod checksum;
-
 mod compression;
 mod error;
 mod location;
@@ -25,7 +24,6 @@ pub mod pool;
 mod settings;
 
 pub use checksum::Crc32c;
-
 pub use compression::Compression;
 pub use error::{Error, ErrorKind, Result};
 pub use location::{Location, is_plain_path};

@@ -62,7 +62,6 @@ fn of_json(lines: &JsonLines, emit: impl FnMut(usize, Bytes) -> Result<()>) -> R
     let text = lines.bytes();
     let starts = memchr_iter(b'\n', text).map(|end| end + 1);
     let starts: Vec<_> = [0].into_iter().chain(starts).collect();
-
     let line = |row: usize, out: &mut Vec<u8>| {
         let (record, start) = (&text[starts[row]..starts[row + 1]], out.len());
         out.extend_from_slice(body_of(record)?);

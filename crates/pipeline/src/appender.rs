@@ -11,7 +11,6 @@ use std::{
 };
 
 use arrow_schema::SchemaRef;
-
 use bucketline_core::{Error, Result};
 use bucketline_layout::check_resource;
 use bucketline_schema::Chunk;

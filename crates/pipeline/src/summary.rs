@@ -68,11 +68,15 @@ impl Summary {
             written.entries.first().filter(|_| written.manifest.is_none()).map(|it| it.uri.clone());
         self.manifests.extend(written.manifest);
         // An action may have moved the objects out of their folders.
-        let shows = |uri, key: &Column| hive::columns(uri).iter().any(|it| it.0 == key.name);
-        self.partitions.extend(written.partitions.into_iter().filter(|(resource, keys)| {
-            let mut entries = written.entries.iter().filter(|entry| entry.name == *resource);
-            entries.all(|entry| keys.iter().all(|key| shows(&entry.uri, key)))
-        }));
+        let mut partitions = written.partitions;
+        for entry in &written.entries {
+            let Some(keys) = partitions.get(&entry.name) else { continue };
+            let shown = hive::columns(&entry.uri);
+            if !keys.iter().all(|key| shown.iter().any(|(name, _)| *name == key.name)) {
+                partitions.remove(&entry.name);
+            }
+        }
+        self.partitions.extend(partitions);
         self.resources.extend(written.entries.into_iter().map(|entry| entry.name));
     }
 }

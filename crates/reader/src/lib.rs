@@ -32,7 +32,6 @@ mod fetch;
 mod find;
 mod input;
 mod object;
-
 mod portion;
 mod records;
 mod restore;

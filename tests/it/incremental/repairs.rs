@@ -101,9 +101,10 @@ fn a_cut_file_that_was_misread_makes_no_later_record_be_passed_over() {
             let world = World::new();
             let run = |flags| world.run(&format!("run in out --state st --rejects bad {flags}"));
             world.put(&format!("in/{name}"), cut);
-            _ = (run(first), run(""));
+            run(first).done();
+            run("").done();
             world.put(&format!("in/{name}"), format!("{cut}{rest}"));
-            run("");
+            run("").done();
             let whole = committed(&world, "out").into_iter().filter(|it| it["id"].is_u64());
             assert_eq!(ids(&Vec::from_iter(whole)), [1, 2], "{name} {first}");
         }

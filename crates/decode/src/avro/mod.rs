@@ -71,14 +71,8 @@ impl Cutter {
             return Err(self.origin.invalid(cause));
         }
         self.last_size = bytes.len().min(2 * self.block_size);
-        let datums = Datums {
-            schema: self.schema.clone(),
-            bytes,
-            ends,
-            rows,
-            rows_before,
-            room: room as u64,
-        };
+        let datums =
+            Datums { schema: self.schema.clone(), bytes, ends, rows_before, room: room as u64 };
         let records = Batched::new(datums, rows_before);
         Ok((rows > 0).then(|| Block::new(&self.origin, records, size, self.container.position())))
     }
@@ -90,7 +84,6 @@ struct Datums {
     bytes: Vec<u8>,
     /// The records and bytes up to the end of each of the file's own blocks.
     ends: Vec<(usize, usize)>,
-    rows: usize,
     rows_before: u64,
     /// The most bytes that the items of their arrays may decode to.
     room: u64,
@@ -98,11 +91,12 @@ struct Datums {
 
 impl Batch for Datums {
     fn batch(&self) -> Result<(RecordBatch, Arc<[String]>)> {
-        let (first, last) = (self.rows_before + 1, self.rows_before + self.rows as u64);
+        let count = self.ends.last().map_or(0, |&(rows, _)| rows);
+        let (first, last) = (self.rows_before + 1, self.rows_before + count as u64);
         let damaged = |cause: &dyn Display| {
             Error::data(format!("rows {first} to {last}: the Avro data is damaged: {cause}"))
         };
-        let mut records = Column::new(&self.schema, self.rows);
+        let mut records = Column::new(&self.schema, count);
         let mut input = Input { bytes: &self.bytes, room: self.room };
         let mut done = 0;
         for &(rows, end) in &self.ends {

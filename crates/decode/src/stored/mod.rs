@@ -1,7 +1,6 @@
 //! Records that come with their types, as an Arrow batch.
 
 mod conform;
-
 mod rows;
 pub(crate) mod varint;
 

@@ -15,7 +15,6 @@ pub(crate) use cursor::Cursor;
 pub use encoding::Encoding;
 pub(crate) use framing::{Framer, blocks, check_record_size, next_block, next_cut, past};
 pub(crate) use key::{Key, KeyGuesses};
-
 pub use options::{CsvOptions, DecimalMark, JsonOptions, Warnings};
 pub(crate) use records::Text;
 pub use stream::HEAD_SIZE;

@@ -6,7 +6,6 @@ use bucketline_core::Result;
 use bucketline_schema::{json::Writer, nulls_of, trim_sign};
 
 use super::schema::unsupported;
-
 use crate::varint::write_long;
 
 /// The encoded positions of a union's branches.

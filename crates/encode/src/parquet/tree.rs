@@ -6,7 +6,6 @@ use arrow_array::{
     Array, ArrayRef, RecordBatch, cast::AsArray, downcast_dictionary_array, downcast_run_array,
 };
 use arrow_buffer::ArrowNativeType;
-
 use bucketline_core::{Compression, Error, Result};
 use bucketline_schema::{Lists, nulls_of};
 use parquet::{

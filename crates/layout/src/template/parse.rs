@@ -3,7 +3,6 @@
 use bucketline_core::{Error, Result};
 
 use super::{Node, PathPart, TimeFormat};
-
 use crate::field_path;
 
 const MAX_NESTING: usize = 16;

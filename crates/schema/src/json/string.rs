@@ -4,7 +4,6 @@ use std::borrow::Cow;
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 use bucketline_core::{Error, Result};
-
 use serde::de::IgnoredAny;
 
 use crate::append;

@@ -6,7 +6,6 @@ use arrow_array::{
     Array, GenericStringArray, MapArray, OffsetSizeTrait, StructArray, UnionArray, cast::AsArray,
     downcast_dictionary_array, downcast_run_array,
 };
-
 use arrow_schema::{DataType, Field};
 use bucketline_core::{Error, Result};
 

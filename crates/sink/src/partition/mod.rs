@@ -3,7 +3,6 @@
 mod memo;
 mod probe;
 mod router;
-
 mod typed;
 
 use bucketline_core::{Error, Result};

@@ -33,14 +33,20 @@ pub(super) struct Queue {
     waiting: Mutex<VecDeque<Call>>,
 }
 
-/// A call in a batch. Without an answer its caller sends it alone, in doubt if it is just dropped.
+/// A call in a batch.
 struct Call {
     request: HttpRequest,
     caller: oneshot::Sender<Answer>,
 }
 
-/// `None` if the server did not carry the call out.
-type Answer = Option<Result<Reply>>;
+/// What became of a call. Unless an answer is given, its caller sends it alone.
+enum Answer {
+    Given(Result<Reply>),
+    /// The server did not carry it out.
+    Refused,
+    /// The server may have.
+    Unknown,
+}
 
 impl Queue {
     pub fn new(limit: RequestLimit, endpoint: &str) -> Self {
@@ -71,9 +77,10 @@ impl Queue {
         let free = self.slots.clone().try_acquire_owned().ok();
         let mut is_retry = false;
         if may_batch && free.is_none() && self.batches() {
-            match self.enlist(transport, request.clone()).await {
-                Ok(Some(answer)) => return answer,
-                unanswered => is_retry = unanswered.is_err(),
+            match self.enlist(transport, request.clone()).await.unwrap_or(Answer::Unknown) {
+                Answer::Given(answer) => return answer,
+                Answer::Refused => {}
+                Answer::Unknown => is_retry = true,
             }
         }
         let (queue, transport) = (self.clone(), transport.clone());
@@ -111,7 +118,7 @@ impl Queue {
         if calls.len() > 1 {
             self.send_batch(&transport, calls).await;
         } else if let Some(Call { request, caller }) = calls.pop() {
-            _ = caller.send(Some(transport.exchange(&request).await));
+            _ = caller.send(Answer::Given(transport.exchange(&request).await));
         }
     }
 
@@ -121,14 +128,15 @@ impl Queue {
         let mut parts = reply.as_ref().map(batch::split).unwrap_or_default();
         for (number, Call { caller, .. }) in calls.into_iter().enumerate() {
             let answer = match (&reply, parts.remove(&number)) {
-                (Err(error), _) => Some(Some(Err(error.clone()))),
-                (_, Some(part)) => Some(believed(part)),
-                (Ok(reply), None) => (!reply.status.is_success()).then_some(None),
+                (Err(error), _) => Answer::Given(Err(error.clone())),
+                (_, Some(part)) => believed(part).map_or(Answer::Refused, Answer::Given),
+                (Ok(reply), None) if reply.status.is_success() => Answer::Unknown,
+                (Ok(_), None) => Answer::Refused,
             };
-            if !matches!(answer, Some(Some(_))) {
+            if !matches!(answer, Answer::Given(_)) {
                 self.batches.store(false, Relaxed);
             }
-            _ = answer.map(|answer| caller.send(answer));
+            _ = caller.send(answer);
         }
     }
 
@@ -138,7 +146,7 @@ impl Queue {
 }
 
 /// The answer to a call in a batch, unless it may only mean that the server lacks such batches.
-fn believed(reply: Reply) -> Answer {
+fn believed(reply: Reply) -> Option<Result<Reply>> {
     match reply.status {
         status if may_pass(status) => Some(Err(Error::unavailable(reply.summary()))),
         status if status.is_success() => Some(Ok(reply)),

@@ -13,7 +13,6 @@ use bucketline::{
     store::Place,
 };
 use futures::{Stream, StreamExt, TryStreamExt, stream};
-
 use jiff::Timestamp;
 use tokio::sync::mpsc;
 
