@@ -1,5 +1,6 @@
 //! Objects whose end was rejected, and what is sent under their names afterwards.
 
+use bucketline_testkit::Kind;
 use serde_json::json;
 
 use super::{JOB, LAKE, assert_landed, csv, watch};
@@ -39,8 +40,10 @@ fn a_repeat_waits_for_the_commit_of_the_records_before_the_cut() {
     world.put("gs://raw/in/a.ndjson.gz", cut);
     let process = watch(&world, "--rejects bad");
     await_reading(&world);
+    let downloads = world.server.requests_of(Kind::Download).len();
     world.put("gs://raw/in/a.ndjson.gz", whole);
     await_reading(&world);
+    assert_eq!(world.server.requests_of(Kind::Download).len(), downloads, "waiting is free");
     process.stop().code(3);
     assert!(committed(&world, LAKE).len() < RECORDS as usize);
     world.run(&format!("{JOB} --rejects bad")).ok();

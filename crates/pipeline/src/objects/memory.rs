@@ -81,16 +81,17 @@ impl Entry {
         }
     }
 
+    /// Where the bad end of those bytes began, if they had one and `info` is longer.
+    fn bad_end_before(&self, info: &ObjectInfo) -> Option<Cursor> {
+        self.torn.or(self.at.filter(|_| self.rejected)).filter(|_| self.size < info.size)
+    }
+
     /// Where to go on in `info`, if those bytes had a bad end and it holds them and more, as a
     /// cut-off upload does once it is repeated.
     pub async fn place_in(&self, store: &dyn Store, info: &ObjectInfo) -> Result<Option<Cursor>> {
-        match (self.torn.or(self.at.filter(|_| self.rejected)), self.crc32c) {
-            (Some(at), Some(known)) if self.size < info.size => {
-                let start = read_checksum(store, info, Some(0..self.size)).await?;
-                Ok((start == known).then_some(at))
-            }
-            _ => Ok(None),
-        }
+        let Some((at, known)) = self.bad_end_before(info).zip(self.crc32c) else { return Ok(None) };
+        let start = read_checksum(store, info, Some(0..self.size)).await?;
+        Ok((start == known).then_some(at))
     }
 }
 
@@ -131,7 +132,7 @@ impl Memory {
         info: &ObjectInfo,
     ) -> Result<Result<Cursor, Skip>> {
         let (uri, is_same) = (store.uri(&info.name), entry.has_content_of(store, info).await?);
-
+        let is_pending = self.ledger.is_some() && self.uncommitted.contains_key(&uri);
         match self.on_change {
             _ if entry.consumed && is_same => tracing::warn!(
                 "{uri} has the content of an object that was read, and then moved or deleted by \
@@ -148,11 +149,11 @@ impl Memory {
                     "{uri} has changed since it was read: pass --on-change reread or ignore"
                 )));
             }
-            _ if let Some(at) = entry.place_in(store, info).await? => {
-                // Until their commit, a redo would drop the records before that place.
-                let waits = self.ledger.is_some() && self.uncommitted.contains_key(&uri);
-                return Ok(if waits { Err(Skip::TooNew) } else { Ok(at) });
+            // Until their commit, a redo would drop the records before that place.
+            _ if is_pending && entry.bad_end_before(info).is_some() => {
+                return Ok(Err(Skip::TooNew));
             }
+            _ if let Some(at) = entry.place_in(store, info).await? => return Ok(Ok(at)),
             _ if entry.consumed || entry.at == Some(Cursor::default()) => {}
             _ => tracing::warn!(
                 "{uri} has changed since it was read: all its records count as new (see --on-change)"
