@@ -110,6 +110,16 @@ fn a_server_that_lacks_batches_is_soon_sent_none() {
 }
 
 #[test]
+fn batches_go_on_after_a_forbidden_call() {
+    let world = world();
+    world.server.inject(batched(Kind::Delete), Fault::Status(403));
+    world.run(MOVE).ok().says("moved 120 objects");
+    assert_all_moved(&world);
+    let later = world.server.requests().into_iter().skip_while(|it| !it.faulted);
+    assert!(later.filter(|it| it.batched).count() > OBJECTS / 2);
+}
+
+#[test]
 fn a_refused_batch_is_not_taken_for_a_delete_whose_answer_was_lost() {
     let world = world();
     world.server.inject(batched(Kind::Delete).always(), Fault::Status(400));

@@ -127,13 +127,16 @@ impl Queue {
         let reply = async { transport.exchange(&batch?).await }.await;
         let mut parts = reply.as_ref().map(batch::split).unwrap_or_default();
         for (number, Call { caller, .. }) in calls.into_iter().enumerate() {
-            let answer = match (&reply, parts.remove(&number)) {
+            let part = parts.remove(&number);
+            // A permission or a hold concerns one object, and says nothing about batches.
+            let is_forbidden = part.as_ref().is_some_and(|it| it.status == StatusCode::FORBIDDEN);
+            let answer = match (&reply, part) {
                 (Err(error), _) => Answer::Given(Err(error.clone())),
                 (_, Some(part)) => believed(part).map_or(Answer::Refused, Answer::Given),
                 (Ok(reply), None) if reply.status.is_success() => Answer::Unknown,
                 (Ok(_), None) => Answer::Refused,
             };
-            if !matches!(answer, Answer::Given(_)) {
+            if !is_forbidden && !matches!(answer, Answer::Given(_)) {
                 self.batches.store(false, Relaxed);
             }
             _ = caller.send(answer);
