@@ -24,7 +24,7 @@ type Result<T> = std::result::Result<T, ArrowError>;
 /// An array in the plain layout of its kind.
 type Finished = (Kind, ArrayRef);
 
-/// The fields of `records` as the columns of a batch.
+/// The fields of `records` as the columns of a batch. Every error but an overflow means damage.
 pub(super) fn batch(records: Column<'_>) -> Result<RecordBatch> {
     let options = RecordBatchOptions::new().with_row_count(Some(records.length));
     let (fields, arrays) = match finish(records)? {
@@ -152,8 +152,12 @@ fn decimals<'a>(
     let wide = Decimal256Array::new(values.into(), nulls);
     match to {
         DataType::Decimal256(..) => {
-            let too_long =
-                |_| invalid(&format!("a decimal has more than {DECIMAL256_MAX_PRECISION} digits"));
+            let too_long = |_| {
+                ArrowError::ArithmeticOverflow(format!(
+                    "a decimal has more than {DECIMAL256_MAX_PRECISION} digits, the most that a \
+                     column holds: export it as a string"
+                ))
+            };
             wide.validate_decimal_precision(DECIMAL256_MAX_PRECISION).map_err(too_long)?;
             retyped(&wide, to)
         }

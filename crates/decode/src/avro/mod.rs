@@ -10,6 +10,7 @@ mod schema;
 use std::{fmt::Display, sync::Arc};
 
 use arrow_array::RecordBatch;
+use arrow_schema::ArrowError;
 use bucketline_core::{Error, Position, Result};
 use column::{Column, Input};
 use container::Container;
@@ -93,9 +94,8 @@ impl Batch for Datums {
     fn batch(&self) -> Result<(RecordBatch, Arc<[String]>)> {
         let count = self.ends.last().map_or(0, |&(rows, _)| rows);
         let (first, last) = (self.rows_before + 1, self.rows_before + count as u64);
-        let damaged = |cause: &dyn Display| {
-            Error::data(format!("rows {first} to {last}: the Avro data is damaged: {cause}"))
-        };
+        let invalid = |cause| Error::data(format!("rows {first} to {last}: {cause}"));
+        let damaged = |cause: &dyn Display| invalid(format!("the Avro data is damaged: {cause}"));
         let mut records = Column::new(&self.schema, count);
         let mut input = Input { bytes: &self.bytes, room: self.room };
         let mut done = 0;
@@ -107,7 +107,11 @@ impl Batch for Datums {
             }
             done = rows;
         }
-        let batch = arrays::batch(records).map_err(|error| damaged(&error))?;
+        let batch = arrays::batch(records).map_err(|error| match error {
+            ArrowError::ArithmeticOverflow(cause) => invalid(cause),
+            ArrowError::ParseError(cause) => damaged(&cause),
+            error => damaged(&error),
+        })?;
         let names = column_names(batch.schema_ref());
         Ok((batch, names))
     }

@@ -48,7 +48,8 @@ fn a_decimal_never_loses_its_scale() {
     }
     decimal(json!(1)).fails(&["a decimal of precision 1 and scale 2"]);
     let widest = json!({"type": "bytes", "logicalType": "decimal", "precision": 77, "scale": 38});
-    values(widest, &[&[&[64, 0x7f][..], &[0xff; 31]].concat()]).fails(&["more than 76 digits"]);
+    values(widest, &[&[&[64, 0x7f][..], &[0xff; 31]].concat()])
+        .fails(&["1: a decimal has more than 76 digits", "as a string"]);
 }
 
 #[test]
