@@ -60,6 +60,9 @@ fn prepared(page: &str) -> World {
     world.put("app.log", "2026-09-10 WARN slow\n  and more\n");
     blocks(page, "yaml").take(1).for_each(|job| world.put("job.yaml", job));
     world.run("run examples/events.ndjson gs://lake/events").ok();
+    if page.contains("gs://lake/small") {
+        world.run("run in gs://lake/small --resource events --partition-by dt=day(ts)").ok();
+    }
     world
 }
 
@@ -78,7 +81,8 @@ fn every_command_works() {
             let output = world.shell(&line).run();
             // The status of a pipeline is only that of its last part.
             let is_clean = output.status.success() && !output.stderr.contains("error: ");
-            assert!(is_clean, "{path}: {line}\n{}", output.stderr);
+            let had_input = !output.stderr.contains("there is nothing in");
+            assert!(is_clean && had_input, "{path}: {line}\n{}", output.stderr);
         }
         count += commands.len();
     }
