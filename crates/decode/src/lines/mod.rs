@@ -95,6 +95,10 @@ impl<P: LineParser> Framer for LineFramer<P> {
         0
     }
 
+    fn last_cut(&self, rest: &[u8]) -> usize {
+        record_length(&*self.parser, rest)
+    }
+
     fn records(&mut self, text: Text) -> Self::Records {
         self.scanned = 0;
         LineRecords { text, parser: self.parser.clone() }

@@ -22,6 +22,12 @@ pub(crate) trait Framer: Send + 'static {
     /// them, and perhaps more, so a framer can avoid scanning a byte twice.
     fn cut(&mut self, bytes: &[u8]) -> usize;
 
+    /// The length of the first record in the `rest` that has no cut at the end of the input. A last
+    /// record that may be torn must be a block of its own, so that a job can go on from its start.
+    fn last_cut(&self, rest: &[u8]) -> usize {
+        rest.len()
+    }
+
     /// Wraps the text that was just cut off.
     fn records(&mut self, text: Text) -> Self::Records;
 
@@ -76,7 +82,10 @@ fn try_cut(stream: &mut Stream, framer: &mut impl Framer, limit: u64) -> Result<
         } else if held > max_record_size.saturating_add(RECORD_MARGIN) && seen as u64 != limit {
             return Ok(None);
         } else if stream.has_ended() {
-            return framer.unfinished().map_or(Ok(Some(seen)), |cause| Err(stream.invalid(cause)));
+            return match framer.unfinished() {
+                Some(cause) => Err(stream.invalid(cause)),
+                None => Ok(Some(framer.last_cut(stream.buffered()))),
+            };
         }
         stream.fill()?;
     }
