@@ -3,7 +3,7 @@
 use bucketline_testkit::Kind;
 use serde_json::json;
 
-use super::{JOB, LAKE, assert_landed, csv, watch};
+use super::{JOB, LAKE, assert_landed, csv, job, watch};
 use crate::{
     harness::World,
     support::{await_reading, backdate, committed, everywhere, gzip, ids, ndjson, wide},
@@ -91,6 +91,39 @@ fn a_file_that_was_cut_in_its_last_record_is_read_on_from_that_record() {
             });
         }
     }
+}
+
+#[test]
+fn a_log_that_was_cut_in_the_first_line_of_a_record_is_read_on_from_that_line() {
+    let (world, cut) = (World::new(), "at 0 up\nat 1 up\nat 2");
+    let flags = r"--rejects bad --from text --text-begin ^at --text-pattern '^at (?<id>\d) up'";
+    world.put("gs://raw/in/a.log", cut);
+    job(&world, flags).code(3);
+    world.put("gs://raw/in/a.log", format!("{cut} up\nat 3 up\n"));
+    job(&world, flags).ok();
+    assert_landed(&world, LAKE, 0..4);
+}
+
+#[test]
+fn a_repeat_that_vanishes_unread_leaves_the_place_to_its_successor() {
+    let world = World::new();
+    world.put("gs://raw/in/a.csv", csv(0..2) + "2");
+    job(&world, "--rejects bad").code(3);
+    world.put("gs://raw/in/a.csv", csv(0..3) + "3");
+    let mut is_replaced = false;
+    world.server.before(move |request, server| {
+        // The first download only compares the start, by a range.
+        let reads = request.kind == Kind::Download && request.header("range").is_none();
+        if reads && !std::mem::replace(&mut is_replaced, true) {
+            server.put("raw", "in/a.csv", csv(0..5));
+        }
+        None
+    });
+    assert_eq!(
+        job(&world, "--rejects bad").code(3).json()["missing"],
+        json!(["gs://raw/in/a.csv"])
+    );
+    assert_landed(&world, LAKE, 0..5);
 }
 
 #[test]

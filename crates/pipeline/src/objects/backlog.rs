@@ -26,15 +26,23 @@ pub(super) enum Ending {
     Missing(Cursor),
 }
 
+/// How far reading has come in an object.
+#[derive(Clone, Copy)]
+pub(super) struct Reached {
+    pub at: Cursor,
+    /// The boundary since which all records were rejected.
+    pub torn: Option<Cursor>,
+}
+
 #[derive(Default)]
 pub(super) struct Backlog {
     objects: Vec<Arc<Object>>,
     /// How the first objects ended.
     endings: Vec<Ending>,
     /// The place in the object after those, if any of its records were taken.
-    cursor: Option<Cursor>,
-    /// The boundary in that object since which all records were rejected.
-    torn: Option<Cursor>,
+    reached: Option<Reached>,
+    /// The committed places in half-read objects, by URI.
+    half_read: HashMap<String, Reached>,
     heirs: HashMap<String, Entry>,
     /// Each holds once that many objects have ended.
     marks: VecDeque<(usize, Mark)>,
@@ -64,27 +72,32 @@ impl Backlog {
         self.marks.extend(mark.map(|mark| (self.objects.len(), mark)));
     }
 
-    /// Moves past some records, which are all rejects unless it `has_rows`.
-    pub fn move_to(&mut self, next: Cursor, has_rows: bool) {
-        // A count of records may not hold once the object is whole, but a place in its bytes does.
-        let boundary = Some(self.cursor()).filter(|from| from.skip == 0);
-        self.torn = self.torn.or(boundary).filter(|_| !has_rows);
-        self.cursor = Some(next);
+    /// Takes note of the place that an earlier process committed in the object at `uri`.
+    pub fn recall(&mut self, uri: String, entry: &Entry) {
+        self.half_read.extend(entry.at.map(|at| (uri, Reached { at, torn: entry.torn })));
     }
 
-    pub fn torn(&self) -> Option<Cursor> {
-        self.torn
+    /// Moves past some records, which are all rejects unless it `has_rows`.
+    pub fn move_to(&mut self, next: Cursor, has_rows: bool) {
+        let Reached { at, torn } = self.reached();
+        // A count of records may not hold once the object is whole, but a place in its bytes does.
+        let torn = torn.or((at.skip == 0).then_some(at)).filter(|_| !has_rows);
+        self.reached = Some(Reached { at: next, torn });
     }
 
     /// Where reading stands in the current object.
-    pub fn cursor(&self) -> Cursor {
-        self.cursor.unwrap_or(self.objects[self.endings.len()].from)
+    pub fn reached(&self) -> Reached {
+        self.reached.unwrap_or_else(|| {
+            let object = &self.objects[self.endings.len()];
+            let committed = self.half_read.get(&object.uri()).filter(|it| it.at == object.from);
+            committed.copied().unwrap_or(Reached { at: object.from, torn: None })
+        })
     }
 
     pub fn end(&mut self, ending: Ending) {
         self.news = true;
         self.endings.push(ending);
-        (self.cursor, self.torn) = (None, None);
+        self.reached = None;
     }
 
     pub fn ended(&self) -> usize {
@@ -110,7 +123,8 @@ impl Backlog {
                 Ending::Broken(at, crc32c) => {
                     Entry { crc32c, rejected: true, ..Entry::new(&object.info, Some(at)) }
                 }
-                Ending::Missing(at) if at == Cursor::default() => return None,
+                // Nothing of it was taken, so what is known of its name still holds.
+                Ending::Missing(at) if at == object.from => return None,
                 Ending::Missing(at) => Entry::new(&object.info, Some(at)),
             };
             Some((object.uri(), entry))
@@ -121,7 +135,7 @@ impl Backlog {
     /// Forgets all progress since the last commit, and gives the objects to read again.
     pub fn rewind(&mut self) -> Vec<Arc<Object>> {
         self.endings.clear();
-        (self.cursor, self.torn) = (None, None);
+        self.reached = None;
         // What a copy inherited from a generation that was read since then holds no longer.
         self.heirs.clear();
         let mut starts = HashMap::new();
@@ -143,14 +157,16 @@ impl Backlog {
         self.news = false;
         let count = self.endings.len();
         let ended = self.objects.drain(..count).zip(self.endings.drain(..)).collect();
-        let half_read = self.cursor.take().map(|cursor| {
+        entries.iter().for_each(|(uri, _)| _ = self.half_read.remove(uri));
+        let half_read = self.reached.take().map(|reached @ Reached { at, torn }| {
             let object = &mut self.objects[0];
-            Arc::make_mut(object).from = cursor;
-            entries.push((object.uri(), Entry::new(&object.info, Some(cursor))));
+            Arc::make_mut(object).from = at;
+            entries.push((object.uri(), Entry { torn, ..Entry::new(&object.info, Some(at)) }));
+            self.half_read.insert(object.uri(), reached);
             object.clone()
         });
-        let reached = self.marks.partition_point(|(after, _)| *after <= count);
-        let marks = self.marks.drain(..reached).map(|(_, mark)| mark).collect();
+        let due = self.marks.partition_point(|(after, _)| *after <= count);
+        let marks = self.marks.drain(..due).map(|(_, mark)| mark).collect();
         self.marks.iter_mut().for_each(|(after, _)| *after -= count);
         Advance { entries, ended, half_read, marks }
     }

@@ -57,7 +57,7 @@ pub(crate) struct Entry {
     /// The rest of this generation, from `at` on, was rejected.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub rejected: bool,
-    /// Where a bad end began that `rejected` does not stand for: a last record, or a reopened rest.
+    /// Where a bad end began that `rejected` does not stand for: bad records, or a reopened rest.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub torn: Option<Cursor>,
 }

@@ -27,7 +27,7 @@ impl Objects {
                 return Ok(Some(self.tally.sift(&object, chunk, rejects, rescued, next)));
             }
             Event::Broken(object, cause) => {
-                let at = self.backlog.cursor();
+                let at = self.backlog.reached().at;
                 self.backlog.end(Ending::Broken(at, object.info.crc32c));
                 self.tally.rejected(crate::RejectKind::Object);
                 self.left.entry(object.resource.clone()).and_modify(|left| *left -= 1);
@@ -41,7 +41,7 @@ impl Objects {
                     after.map(|after| after.plan(&self.finders, &hint(&object), info)).transpose();
                 let owed = owed.map_err(|error| error.context("--after-read"))?.map(Box::new);
                 let consumed = after.is_some_and(|after| after.action.removes_source());
-                let torn = self.backlog.torn();
+                let torn = self.backlog.reached().torn;
                 self.backlog.end(Ending::Finished { crc32c, owed, consumed, torn });
                 self.tally.finished(object.info.size);
                 object
@@ -63,7 +63,7 @@ impl Objects {
     }
 
     fn on_missing(&mut self, object: &Object) -> Result<()> {
-        let (uri, at) = (object.uri(), self.backlog.cursor());
+        let (uri, at) = (object.uri(), self.backlog.reached().at);
         if at != Cursor::default() && self.ledger.is_none() {
             return Err(Error::conflict(format!(
                 "{uri} was deleted or replaced while it was being read: run again"
@@ -97,6 +97,7 @@ impl Objects {
                 _ => false,
             };
             if goes_on {
+                self.backlog.recall(uri, &entry);
                 self.position.half_read.insert(hint.clone());
                 self.urgent.insert(hint);
             } else {
