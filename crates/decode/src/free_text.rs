@@ -90,4 +90,11 @@ impl LineParser for FreeText {
     fn begins(&self, line: &[u8]) -> bool {
         self.options.begin.as_ref().is_some_and(|it| it.0.is_match(line))
     }
+
+    /// `\b` and `$` look at the character after the match, so that one must be there whole.
+    fn surely_begins(&self, start: &[u8]) -> bool {
+        let known = start.utf8_chunks().next().map_or("", |it| it.valid()).as_bytes();
+        let end = self.options.begin.as_ref().and_then(|it| it.0.shortest_match(known));
+        end.is_some_and(|end| end < known.len())
+    }
 }

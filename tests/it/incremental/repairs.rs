@@ -105,6 +105,19 @@ fn a_log_that_was_cut_in_the_first_line_of_a_record_is_read_on_from_that_line() 
 }
 
 #[test]
+fn a_cut_line_that_only_looks_like_the_start_of_a_record_splits_none() {
+    let flags = r"--rejects bad --from text --text-begin ^at\b --text-pattern '^at (?<text>.+)'";
+    for (line, cut) in [("attic", 2), ("até", 3)] {
+        let (world, whole) = (World::new(), format!("at the\n{line}\n"));
+        world.put("gs://raw/in/a.log", &whole.as_bytes()[.."at the\n".len() + cut]);
+        job(&world, flags).code(3);
+        world.put("gs://raw/in/a.log", whole);
+        job(&world, flags).ok().says("all its records count as new");
+        assert_eq!(committed(&world, LAKE).pop().unwrap()["text"], format!("the\n{line}"));
+    }
+}
+
+#[test]
 fn a_repeat_that_vanishes_unread_leaves_the_place_to_its_successor() {
     let world = World::new();
     world.put("gs://raw/in/a.csv", csv(0..2) + "2");

@@ -62,6 +62,11 @@ pub(crate) trait LineParser: Send + Sync + 'static {
     fn begins(&self, _line: &[u8]) -> bool {
         false
     }
+
+    /// Whether a record begins with every line that has this `start`.
+    fn surely_begins(&self, _start: &[u8]) -> bool {
+        false
+    }
 }
 
 pub(crate) fn open(mut stream: Stream, parser: impl LineParser, from: Position) -> Result<Blocks> {
@@ -96,7 +101,8 @@ impl<P: LineParser> Framer for LineFramer<P> {
     }
 
     fn last_cut(&self, rest: &[u8]) -> usize {
-        record_length(&*self.parser, rest)
+        let last_line = memrchr(b'\n', rest).map(|at| at + 1);
+        last_line.filter(|&at| self.parser.surely_begins(&rest[at..])).unwrap_or(rest.len())
     }
 
     fn records(&mut self, text: Text) -> Self::Records {

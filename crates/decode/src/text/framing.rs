@@ -22,8 +22,8 @@ pub(crate) trait Framer: Send + 'static {
     /// them, and perhaps more, so a framer can avoid scanning a byte twice.
     fn cut(&mut self, bytes: &[u8]) -> usize;
 
-    /// The length of the first record in the `rest` that has no cut at the end of the input. A last
-    /// record that may be torn must be a block of its own, so that a job can go on from its start.
+    /// The next cut in the `rest` that [`Self::cut`] leaves at the end of the input. A last record
+    /// that may be torn is a block of its own, so that a job can go on from its start.
     fn last_cut(&self, rest: &[u8]) -> usize {
         rest.len()
     }
