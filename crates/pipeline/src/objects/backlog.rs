@@ -156,8 +156,8 @@ impl Backlog {
         self.heirs.clear();
         self.news = false;
         let count = self.endings.len();
-        let ended = self.objects.drain(..count).zip(self.endings.drain(..)).collect();
-        entries.iter().for_each(|(uri, _)| _ = self.half_read.remove(uri));
+        let ended: Vec<_> = self.objects.drain(..count).zip(self.endings.drain(..)).collect();
+        ended.iter().for_each(|(object, _)| _ = self.half_read.remove(&object.uri()));
         let half_read = self.reached.take().map(|reached @ Reached { at, torn }| {
             let object = &mut self.objects[0];
             Arc::make_mut(object).from = at;
